@@ -7,19 +7,21 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from tqdm import tqdm
 
 from . import report
-from .comparison import Comparison, compare
+from .geometry.regions import Region
 from .hypotheses import compile_hypotheses
-from .hypotheses.regions import Region
-from .models import Estimates, read_estimates
+from .inference.comparison import Comparison, compare
+from .inference.progress import progress_bar
+from .inference.results import Evidence
+from .inference.source import read_source
+from .inference.weighing import warn_if_inaccurate, weigh
+from .models import Estimates, require_testable
 from .options import DEFAULT_SEED, Options, read_options, takes_options
-from .priors import posterior_of, prior_for
+from .priors.prior import posterior_of, prior_for
 from .probability import Mass, span
-from .progress import Progress
-from .results import Evidence
 from .sensitivity import Sensitivity, options_for, usual_fractions
-from .weighing import warn_if_inaccurate, weigh
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,7 +93,7 @@ class OrderTestResults(Evidence, report.Displayed):
         """
         if fractions is None:
             fractions = usual_fractions(self)
-        with Progress("Varying the prior", "points") as progress:
+        with progress_bar("Varying the prior", "points") as progress:
             tests = [self._with(each, progress) for each in options_for(fractions, self.options)]
         for test in tests:
             test._warn_if_inaccurate(stacklevel=2)
@@ -100,7 +102,7 @@ class OrderTestResults(Evidence, report.Displayed):
     def _warn_if_inaccurate(self, stacklevel: int) -> None:
         warn_if_inaccurate(*self.masses, self.labels, self.options, stacklevel + 1)
 
-    def _with(self, options: Options, progress: Progress) -> OrderTestResults:
+    def _with(self, options: Options, progress: tqdm) -> OrderTestResults:
         """Return the test under another fraction, integrating only what that changes."""
         prior = prior_for(self.hypotheses, self.posterior, self.estimates, options)
         fit, complexity = self.masses
@@ -175,9 +177,7 @@ def bayes_order_test(
 def read_call(res_or_estimates: Any, given: Mapping[str, Any]) -> tuple[Estimates, Options]:
     """Validate the options and read the fit. Neither result refers to the user's data."""
     options = read_options(given)
-    estimates = read_estimates(
-        res_or_estimates, standardize=options.standardize, groups=options.groups, nobs=options.nobs
-    )
+    estimates = read_source(res_or_estimates, options)
     if not isinstance(options.groups, str | None):
         options = options._replace(groups=True)
     return estimates, options
@@ -196,7 +196,7 @@ def require_variance(estimates: Estimates, comparison: Comparison) -> None:
         pairs = zip(hypotheses, used, strict=True)
         used.append([part for h, parts in pairs if not h.has_equalities for part in parts])
     for parts in filter(None, used):
-        estimates.require_variance(span(parts, len(estimates.names)))
+        require_testable(estimates, span(parts, len(estimates.names)))
 
 
 def run_test(estimates: Estimates, comparison: Comparison, options: Options) -> OrderTestResults:
@@ -205,6 +205,6 @@ def run_test(estimates: Estimates, comparison: Comparison, options: Options) -> 
     posterior = posterior_of(estimates, options)
     prior = prior_for(comparison.hypotheses, posterior, estimates, options)
     rng = np.random.default_rng(options.rng)
-    with Progress("Testing", "points") as progress:
+    with progress_bar("Testing", "points") as progress:
         masses = weigh(comparison, posterior, prior.distribution, options, rng, progress)
     return OrderTestResults(estimates, options, comparison, posterior, prior, masses)

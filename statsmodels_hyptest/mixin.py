@@ -1,20 +1,9 @@
 """Puts the test on every statsmodels results object."""
 
-from typing import Any
-
 from statsmodels.base.model import Results
 from statsmodels.base.wrapper import ResultsWrapper
 
-
-class _ImportedOnFirstUse:
-    """Stands in for the method until it is first looked up, and then gives way to it."""
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        from .api import bayes_order_test
-
-        BayesOrderTestMixin.bayes_order_test = bayes_order_test
-        register()
-        return bayes_order_test.__get__(instance, owner)
+from .api import bayes_order_test
 
 
 class BayesOrderTestMixin:
@@ -24,12 +13,10 @@ class BayesOrderTestMixin:
     your own that has named ``params`` and a covariance.
     """
 
-    bayes_order_test: Any = _ImportedOnFirstUse()
+    bayes_order_test = bayes_order_test
 
 
-def register() -> None:
-    """Add the mixin's method to statsmodels' results, whose bases cannot be changed."""
-    # The wrapper's method sees what only the wrapper holds; the inner one serves unwrapped
-    # results and tab completion.
-    for host in (Results, ResultsWrapper):
-        host.bayes_order_test = vars(BayesOrderTestMixin)["bayes_order_test"]
+# statsmodels' classes cannot take new bases. The wrapper's method sees what only the wrapper
+# holds; the inner one serves unwrapped results and tab completion.
+for _host in (Results, ResultsWrapper):
+    _host.bayes_order_test = bayes_order_test

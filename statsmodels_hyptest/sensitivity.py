@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from . import report
+from .inference.results import Evidence
 from .options import Options, read_options
-from .results import Evidence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

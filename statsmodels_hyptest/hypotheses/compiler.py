@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from ..errors import HypothesisError
-from .algebra import is_constant, leading_weight, rescaled
-from .budget import OutOfWork
+from ..geometry.algebra import is_constant, leading_weight, rescaled
+from ..geometry.budget import OutOfWork
+from ..geometry.regions import EVERYTHING, Constraint, Form, Hypothesis
 from .messages import listing, pointed, shortened
 from .names import NONE_REFUSED, Names
 from .parser import OUT_OF_RANGE, Parser
 from .pieces import Solver
-from .regions import EVERYTHING, Constraint, Form, Hypothesis
 from .signs import MAX_BRANCHES, has_ties
 from .tokens import Scanner, Token
 from .tree import Comparison, Tree, comparisons, conditions

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .algebra import arguments, evident_sign, is_constant, rescaled, signed
-from .budget import Budget, OutOfWork
-from .emptiness import is_empty
-from .regions import AllOf, Form, Region, joined
+from ..geometry.algebra import arguments, evident_sign, is_constant, rescaled, signed
+from ..geometry.budget import Budget, OutOfWork
+from ..geometry.emptiness import is_empty
+from ..geometry.regions import AllOf, Form, Region, joined
 from .signs import MAX_BRANCHES, region_of
 from .subspace import Subspace
 

@@ -9,9 +9,17 @@ from __future__ import annotations
 from typing import NamedTuple, TypeAlias
 
 from ..errors import HypothesisError
-from .algebra import LARGEST, absolute_value, in_range, is_constant, number, rescaled, total
+from ..geometry.algebra import (
+    LARGEST,
+    absolute_value,
+    in_range,
+    is_constant,
+    number,
+    rescaled,
+    total,
+)
+from ..geometry.regions import AllOf, AnyOf, Form
 from .messages import fault
-from .regions import AllOf, AnyOf, Form
 from .tokens import Token
 from .tree import Comparison, Junction, Tree, junction
 

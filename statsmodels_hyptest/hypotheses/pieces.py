@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from .budget import Budget
-from .emptiness import SEARCH_STEPS, is_empty
+from ..geometry.budget import Budget
+from ..geometry.emptiness import SEARCH_STEPS, is_empty
+from ..geometry.regions import NOTHING, AllOf, AnyOf, Form, Piece, Region, forms, joined
 from .equalities import branches
-from .regions import NOTHING, AllOf, AnyOf, Form, Piece, Region, forms, joined
 from .signs import region_of
 from .simplify import simplified
 from .subspace import Subspace

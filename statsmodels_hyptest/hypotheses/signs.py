@@ -7,10 +7,10 @@ comparison is written out by signs.
 
 from __future__ import annotations
 
-from .algebra import arguments, evident_sign, occurrences, signed
-from .budget import Budget, OutOfWork
-from .emptiness import is_empty
-from .regions import EVERYTHING, NOTHING, AllOf, AnyOf, Form, Region, joined
+from ..geometry.algebra import arguments, evident_sign, occurrences, signed
+from ..geometry.budget import Budget, OutOfWork
+from ..geometry.emptiness import is_empty
+from ..geometry.regions import EVERYTHING, NOTHING, AllOf, AnyOf, Form, Region, joined
 
 MAX_BRANCHES = 1024
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from .budget import Budget, OutOfWork
-from .certificates import are_independent
-from .emptiness import is_empty
-from .order import Edge, Order
-from .regions import NOTHING, AllOf, AnyOf, Form, Region, complement, conjuncts, joined
+from ..geometry.budget import Budget, OutOfWork
+from ..geometry.certificates import are_independent
+from ..geometry.emptiness import is_empty
+from ..geometry.order import Edge, Order
+from ..geometry.regions import NOTHING, AllOf, AnyOf, Form, Region, complement, conjuncts, joined
 
 
 def simplified(region: Region, search: Budget, tidying: Budget) -> Region:

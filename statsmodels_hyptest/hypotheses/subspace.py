@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import TypeAlias
 
-from .algebra import absolute_value, in_range, rescaled, total
-from .budget import Budget
-from .regions import Form
+from ..geometry.algebra import absolute_value, in_range, rescaled, total
+from ..geometry.budget import Budget
+from ..geometry.regions import Form
 
 _Exact: TypeAlias = int | Fraction
 # Weights by coefficient, with the constant at index -1.

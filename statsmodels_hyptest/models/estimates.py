@@ -1,35 +1,46 @@
 """Estimates with their covariance: all that a test needs to know of a model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Any, Literal, Self
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
 
-from ..errors import ModelError
 from .inputs import listed, positive_number, read_cov, read_params
 
-if TYPE_CHECKING:
-    from .groups import GroupMoments
 
-# A combination of coefficients with less than this share of their variances has none.
-RESOLUTION = 1e-13
-
-
-@dataclass(frozen=True)
-class VarianceLimits:
+class VarianceLimits(NamedTuple):
     """Why a covariance may be singular, and the rank that it cannot exceed."""
 
     explanation: str
     rank: float = inf
 
 
+class Groups(NamedTuple):
+    """What a prior to which groups give equal shares needs of the data."""
+
+    labels: tuple[str, ...]
+    sizes: np.ndarray
+    cov: np.ndarray  # of the estimates, had the groups been of one size
+    # Least squares: the error variance with groups weighted equally, over the fit's own.
+    variance_ratio: float = 1.0
+
+
+class Stratum(NamedTuple):
+    """Directions that have a sample size of their own, as between the groups of a mixed model."""
+
+    loadings: np.ndarray  # (coefficients, any): a direction d is in it if d @ loadings is not 0
+    nobs: float | None
+    df_resid: float | None
+    unit: str
+
+
 TYPED_IN = VarianceLimits("If cov was rounded, give it with more digits.")
 
 
 class Estimates:
-    """Estimates and their covariance, from any program.
+    """Estimates and their covariance, from any program. They cannot be changed.
 
     Parameters
     ----------
@@ -65,7 +76,7 @@ class Estimates:
         How the estimates were standardized.
     scaling : str or None
         The same in words, for a summary.
-    groups : GroupMoments or None
+    groups : Groups or None
         What a prior with equal shares for groups needs of the data.
 
     Raises
@@ -79,76 +90,114 @@ class Estimates:
     ('b1', 'b2')
     """
 
+    names: tuple[str, ...]
+    params: np.ndarray
+    cov: np.ndarray
+    nobs: float | None
+    df_resid: float | None
+    k: int
     model: str = "Estimates"
     response: str | None = None
     cov_type: str | None = None
+    refused: Mapping[str, str] = MappingProxyType({})
     intercepts: tuple[int, ...] = ()
     predictor_sd: np.ndarray | None = None
     standardized: bool | Literal["delta"] = False
     scaling: str | None = None
-    groups: "GroupMoments | None" = None
+    groups: Groups | None = None
     limits: VarianceLimits = TYPED_IN
+    unit: str = "observations"  # what nobs counts
+    scale: str | None = None  # such as "log odds", where it is not the response's
+    strata: tuple[Stratum, ...] = ()
+    flaws: tuple[Any, ...] = ()  # what the fit got wrong, each in the directions of its `loadings`
+    prior_stretch: np.ndarray | None = None  # the sample size of each coefficient's own fit
 
     def __init__(
         self, params: Any, cov: Any, nobs: float | None = None, df_resid: float | None = None
     ) -> None:
-        self.names, self.params = read_params(params, cov)
-        self.cov = read_cov(cov, self.names)
-        self.nobs = None if nobs is None else positive_number(nobs, "nobs")
-        normal = df_resid is None or (isinstance(df_resid, float) and df_resid == inf)
-        self.df_resid = None if normal else positive_number(df_resid, "df_resid")
-        self.k = len(self.names)
-        self.refused: dict[str, str] = {}
-        self.intercepts = named_intercepts(self.names)
+        names, values = read_params(params, cov)
+        is_normal = df_resid is None or (isinstance(df_resid, float) and df_resid == inf)
+        self._freeze(
+            names=names,
+            params=values,
+            cov=read_cov(cov, names),
+            nobs=None if nobs is None else positive_number(nobs, "nobs"),
+            df_resid=None if is_normal else positive_number(df_resid, "df_resid"),
+            k=len(names),
+            intercepts=named_intercepts(names),
+        )
 
     @classmethod
     def _assemble(cls, **attributes: Any) -> Self:
-        """Build from attributes that are valid already."""
+        """Build from attributes that are valid already, and arrays that no one else holds."""
         estimates = cls.__new__(cls)
-        vars(estimates).update(attributes)
+        estimates._freeze(**attributes)
         return estimates
+
+    def _freeze(self, **attributes: Any) -> None:
+        for value in attributes.values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+        vars(self).update(attributes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"Estimates cannot be changed. Make new ones with another {name}.")
 
     def __repr__(self) -> str:
         return f"<Estimates of {listed(self.names)}; nobs={self.nobs}, df_resid={self.df_resid}>"
 
-    def require_variance(self, rows: np.ndarray) -> None:
-        """Check that the covariance is positive definite where a hypothesis needs it.
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with other attributes, taking ownership of the arrays given."""
+        return self._assemble(**vars(self) | changes)
 
-        Parameters
-        ----------
-        rows : ndarray, shape (m, len(names))
-            Combinations of the coefficients; they may depend on each other.
-
-        Raises
-        ------
-        ModelError
-            If some combination of the rows has no variance, or a negative one.
-        """
-        used = np.flatnonzero(rows.any(axis=0))
-        if not used.size:
-            return
-        cov = self.cov.take(used, axis=0).take(used, axis=1)
-        cov.flat[:: len(used) + 1] *= 1 - RESOLUTION
-        if len(used) <= self.limits.rank and dpotrf(cov)[1] == 0:
-            return
-
-        sd = np.sqrt(cov.diagonal())
-        sd[sd == 0] = sd.max() or 1.0
-        basis = _orthonormal_basis(rows[:, used] * sd)
-        variances, directions = np.linalg.eigh(basis @ (cov / np.outer(sd, sd)) @ basis.T)
-        if variances[0] > RESOLUTION / 100 and len(basis) <= self.limits.rank:
-            return
-        weights = np.abs(directions[:, 0] @ basis)
-        involved = [self.names[position] for position in used[weights > 1e-6]]
-        subject = listed(involved) if len(involved) == 1 else f"a combination of {listed(involved)}"
-        fault = (
-            f"indefinite: it gives {subject} a negative variance"
-            if variances[0] < -1e-8 and self.limits.rank == inf
-            else f"singular: it gives {subject} no variance"
+    def select(self, positions: Sequence[int] | np.ndarray) -> Self:
+        """Return the estimates at some positions of `names`, in that order."""
+        at = np.asarray(positions, dtype=int)
+        names = tuple([self.names[position] for position in at.tolist()])
+        return self._mapped(
+            lambda matrix: matrix[at],
+            names=names,
+            intercepts=tuple(new for new, old in enumerate(at) if old in self.intercepts),
+            predictor_sd=None if self.predictor_sd is None else self.predictor_sd[at],
+            prior_stretch=None if self.prior_stretch is None else self.prior_stretch[at],
         )
-        raise ModelError(
-            f"In the directions that the hypothesis uses, the covariance is {fault}. "
-            f"{self.limits.explanation}"
+
+    def transform(self, matrix: np.ndarray, names: Sequence[str], shift: Any = 0.0) -> Self:
+        """Return the estimates of ``matrix @ params + shift``, under new names.
+
+        A quantity that rests on a refused parameter is refused for the same reason.
+        """
+        refused = {
+            names[resting]: self.refused[name]
+            for position, name in enumerate(self.names)
+            if name in self.refused
+            for resting in np.flatnonzero(matrix[:, position]).tolist()
+        }
+        # A refused parameter's variance may be NaN, which even a weight of zero would spread.
+        mapped = self._mapped(
+            lambda values: matrix @ np.nan_to_num(values, posinf=0, neginf=0),
+            names=tuple(names),
+            refused=refused,
+            intercepts=(),
+            predictor_sd=None,
+        )
+        return mapped.replace(params=mapped.params + shift)
+
+    def _mapped(self, apply: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Self:
+        """Apply one linear map to every array that has a row for each coefficient."""
+
+        def on_both_sides(cov: np.ndarray) -> np.ndarray:
+            mapped = apply(apply(cov).T)
+            return (mapped + mapped.T) / 2
+
+        groups = self.groups and self.groups._replace(cov=on_both_sides(self.groups.cov))
+        return self.replace(
+            params=apply(self.params),
+            cov=on_both_sides(self.cov),
+            groups=groups,
+            strata=tuple(each._replace(loadings=apply(each.loadings)) for each in self.strata),
+            flaws=tuple(each._replace(loadings=apply(each.loadings)) for each in self.flaws),
+            **changes,
         )
 
 
@@ -160,10 +209,3 @@ def named_intercepts(names: tuple[str, ...]) -> tuple[int, ...]:
         if name in ("Intercept", "const", "intercept", "(Intercept)")
         or name.startswith(("Intercept[", "const[", "intercept.", "I(y>"))
     )
-
-
-def _orthonormal_basis(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    unit = rows / np.where(lengths > 0, lengths, 1)
-    _, singular_values, basis = np.linalg.svd(unit, full_matrices=False)
-    return basis[singular_values > 1e-12 * singular_values[0]]

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hypotheses import is_empty
-from ..hypotheses.algebra import occurrences, side, total
-from ..hypotheses.budget import Budget
-from ..hypotheses.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, contains, forms
+from ..geometry.algebra import occurrences, side, total
+from ..geometry.budget import Budget
+from ..geometry.emptiness import is_empty
+from ..geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, contains, forms
 
 # Disjoint branches carry the failures of all earlier alternatives, which is too much beyond this.
 MOST_DISJOINT = 6

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..hypotheses import is_empty
-from ..hypotheses.algebra import side, signed
-from ..hypotheses.budget import Budget
-from ..hypotheses.regions import AllOf, Form
+from ..geometry.algebra import side, signed
+from ..geometry.budget import Budget
+from ..geometry.emptiness import is_empty
+from ..geometry.regions import AllOf, Form
 from .frame import nested_forms
 
 # Microseconds, roughly, that proofs about the signs of one intersection may take.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from tqdm import tqdm
 
-from ..hypotheses.regions import AllOf, Region, contains
-from ..progress import Progress
+from ..geometry.regions import AllOf, Region, contains
 from .distribution import Distribution, Mass, draw
 from .frame import restrict
 
@@ -20,7 +20,7 @@ def count(
     *,
     draws: int,
     rng: np.random.Generator,
-    progress: Progress | None = None,
+    progress: tqdm | None = None,
 ) -> list[Mass]:
     """Return the share of the same `draws` that falls in each region, with binomial errors.
 

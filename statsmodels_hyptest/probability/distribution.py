@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hypotheses.regions import Form
+from ..geometry.regions import Form
 
 
 class Distribution(NamedTuple):

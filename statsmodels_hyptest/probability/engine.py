@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 from scipy import special
+from tqdm import tqdm
 
-from ..hypotheses import regions
-from ..hypotheses.regions import EVERYTHING, Form, Region, conjuncts
-from ..progress import Progress
+from ..geometry import regions
+from ..geometry.regions import EVERYTHING, Form, Region, conjuncts
 from .branches import first_branches, has_open_unions
 from .corner import mass_of_corner
 from .distribution import Distribution, Mass
@@ -35,7 +35,7 @@ def integrate(
     *,
     rtol: float,
     rng: np.random.Generator,
-    progress: Progress | None = None,
+    progress: tqdm | None = None,
     complement: bool = True,
 ) -> Mass:
     """Return the mass of `region` and of its complement under each distribution of a batch.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..hypotheses.certificates import rows_contradict
+from ..geometry.certificates import rows_contradict
 from .cells import Cells
 from .frame import Frame
 from .logs import LOG_ZERO, log_sum

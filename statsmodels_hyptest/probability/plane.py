@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from ..hypotheses.regions import Region, contains
+from ..geometry.regions import Region, contains
 from .boundary import boundary_lines
 from .frame import Frame
 from .logs import LOG_ZERO, log_sum

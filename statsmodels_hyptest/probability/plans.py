@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..hypotheses import is_empty
-from ..hypotheses.regions import AllOf
+from ..geometry.emptiness import is_empty
+from ..geometry.regions import AllOf
 from .branches import Branch, Checks, has_open_unions
 from .cells import Cells
 from .frame import Frame

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hypotheses.regions import contains, forms
+from ..geometry.regions import contains, forms
 from .branches import FEW_BRANCHES, Branch, Checks, fully_opened
 from .cells import Cells
 from .frame import Frame

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-
-from ..progress import Progress
+from tqdm import tqdm
 
 # Work is counted in estimated nanoseconds, never read from a clock, so results are repeatable.
 MOST_WORK = 6e9
@@ -13,7 +12,7 @@ MOST_WORK = 6e9
 class Work:
     """The random numbers, the progress bar and the work left for one integral."""
 
-    def __init__(self, rng: np.random.Generator, progress: Progress | None, left: float) -> None:
+    def __init__(self, rng: np.random.Generator, progress: tqdm | None, left: float) -> None:
         self.rng = rng
         self.progress = progress
         self.left = left

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..results import Evidence
+from ..inference.results import Evidence
 from .digits import format_error, format_log, format_probability, format_setting
 from .remarks import DENSITY_MARK, findings_of, notes_on
 from .summary import Summary, Table

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..results import Evidence
+from ..inference.results import Evidence
 from .digits import MISSING, format_log, format_probability
 
 DENSITY_MARK = "*"

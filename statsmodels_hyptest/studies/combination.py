@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from .. import report
-from ..comparison import row_weights
+from ..inference.comparison import row_weights
+from ..inference.results import Evidence, column, plain
+from ..inference.weighing import Figure as Logs
+from ..inference.weighing import model_probabilities
 from ..models.inputs import listed
 from ..options import read_options
-from ..results import Evidence, column, plain
-from ..weighing import Figure as Logs
-from ..weighing import model_probabilities
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

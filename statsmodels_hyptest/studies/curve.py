@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from tqdm import tqdm
 
 from ..probability import Mass
-from ..progress import Progress
 from .replicates import MOST_NOBS, Design, log_factors
 
 # How far a replicate's log Bayes factor may stray between sizes that differ by a factor of two:
@@ -19,7 +19,7 @@ class Curve:
     """The power at any sample size, simulated once on common random numbers."""
 
     def __init__(
-        self, design: Design, threshold: float, most: int, n_jobs: int | None, progress: Progress
+        self, design: Design, threshold: float, most: int, n_jobs: int | None, progress: tqdm
     ) -> None:
         self.design, self.threshold, self.most = design, threshold, most
         self._n_jobs, self._progress = n_jobs, progress

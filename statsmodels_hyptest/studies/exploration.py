@@ -10,15 +10,15 @@ import pandas as pd
 
 from .. import report
 from ..api import read_call
-from ..comparison import compare
 from ..hypotheses import compile_hypotheses, resolve_name
-from ..marginals import marginals
-from ..models import Estimates
+from ..inference.comparison import compare
+from ..inference.marginals import marginals
+from ..inference.progress import progress_bar
+from ..inference.results import Evidence, column, plain
+from ..inference.weighing import tabulate, weigh
+from ..models import Estimates, require_testable
 from ..options import takes_options
-from ..priors import posterior_of, prior_for
-from ..progress import Progress
-from ..results import Evidence, column, plain
-from ..weighing import tabulate, weigh
+from ..priors.prior import posterior_of, prior_for
 
 _SIGNS = {"negative": "x < 0", "zero": "x = 0", "positive": "x > 0"}
 _COLUMNS = [f"pmp_{sign}" for sign in _SIGNS]
@@ -114,7 +114,7 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
         chosen = chosen._replace(prior_weights=_WEIGHTS)
     positions = positions_of(params, estimates)
     for row in np.eye(len(estimates.names))[positions]:
-        estimates.require_variance(row[None])
+        require_testable(estimates, row[None])
 
     # The same three hypotheses for every coefficient: one batch of one-dimensional problems.
     comparison = compare(compile_hypotheses(_SIGNS, ["x"]), chosen._replace(alternative=None))
@@ -122,7 +122,7 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
     prior = prior_for(comparison.hypotheses, posterior, estimates, chosen)
     alone = np.array(positions)[:, None]
     batches = marginals(posterior, alone), marginals(prior.distribution, alone)
-    with Progress("Exploring", "points") as progress:
+    with progress_bar("Exploring", "points") as progress:
         masses = weigh(comparison, *batches, chosen, np.random.default_rng(chosen.rng), progress)
     return Exploration(Evidence(estimates, chosen, comparison, posterior, prior, masses), positions)
 

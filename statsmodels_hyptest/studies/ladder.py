@@ -12,8 +12,8 @@ import numpy as np
 
 from .. import report
 from ..api import OrderTestResults, read_call, run_test
-from ..comparison import compare
 from ..hypotheses import compile_hypotheses, quote, resolve_name
+from ..inference.comparison import compare
 from ..options import read_flag, read_number, takes_options
 from .orders import terms
 

@@ -8,17 +8,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import special
+from tqdm import tqdm
 
-from ..comparison import Comparison, compare
+from ..geometry.regions import Region
 from ..hypotheses import compile_hypotheses
-from ..hypotheses.regions import Region
-from ..marginals import marginals
+from ..inference.comparison import Comparison, compare
+from ..inference.marginals import marginals
+from ..inference.results import plain
+from ..inference.weighing import weigh
 from ..options import Options
 from ..probability import Distribution, Mass, draw, integrate
 from ..probability.counting import NUMBERS_AT_ONCE
-from ..progress import Progress
-from ..results import plain
-from ..weighing import weigh
 
 # Positions among the ranked coefficients, the largest first.
 Order: TypeAlias = tuple[int, ...]
@@ -116,7 +116,7 @@ def probable_orders(
     top: int,
     options: Options,
     rng: np.random.Generator,
-    progress: Progress,
+    progress: tqdm,
 ) -> tuple[np.ndarray, tuple[Mass, Mass], np.ndarray]:
     """Return the best orders found, their fit and complexity, and whether each is assured."""
     k = posterior.loc.shape[1]

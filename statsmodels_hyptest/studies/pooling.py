@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from .. import report
 from ..api import OrderTestResults, read_call, require_variance
-from ..comparison import Comparison, compare
-from ..constraints import constraint_probabilities
 from ..errors import ModelError
 from ..hypotheses import Hypotheses, compile_hypotheses
+from ..inference.comparison import Comparison, compare
+from ..inference.constraints import constraint_probabilities
+from ..inference.progress import progress_bar
+from ..inference.weighing import Figure, warn_if_inaccurate, weigh
 from ..models import Estimates
 from ..models.inputs import listed
 from ..options import DEFAULT_SEED, Options, takes_options
-from ..priors import Prior, posterior_of, prior_for
+from ..priors.prior import Prior, posterior_of, prior_for
 from ..probability import Distribution, Mass
-from ..progress import Progress
-from ..weighing import Figure, warn_if_inaccurate, weigh
 
 _NOISY = 0.1
 
@@ -84,7 +84,7 @@ class Pooled(OrderTestResults):
         summary.notes.insert(0, note)
         return summary
 
-    def _with(self, options: Options, progress: Progress) -> Pooled:
+    def _with(self, options: Options, progress: tqdm) -> Pooled:
         options = options._replace(rng=DEFAULT_SEED)
         if options.fraction == self.options.fraction:
             return self
@@ -125,7 +125,7 @@ def pool(fits: Any, hypotheses: Hypotheses, **options: Any) -> Pooled:
     comparison = compare(compile_hypotheses(hypotheses, first.names, first.refused), chosen)
     for estimates in imputations:
         require_variance(estimates, comparison)
-    with Progress("Pooling", "points") as progress:
+    with progress_bar("Pooling", "points") as progress:
         test = _pooled(imputations, comparison, chosen, progress)
     test._warn_if_inaccurate(stacklevel=2)
     return test
@@ -164,24 +164,20 @@ def _aligned(estimates: Estimates, first: Estimates, number: int) -> Estimates:
         return estimates
     if estimates.groups is not None:
         raise ModelError(f"Fits 1 and {number} list their terms in different orders. {remedy}")
-    order = [estimates.names.index(name) for name in first.names]
-    aligned = copy.copy(first)
-    aligned.params, aligned.cov = estimates.params[order], estimates.cov[np.ix_(order, order)]
-    return aligned
+    return estimates.select([estimates.names.index(name) for name in first.names])
 
 
 def _pooled(
     imputations: tuple[Estimates, ...],
     comparison: Comparison,
     options: Options,
-    progress: Progress,
+    progress: tqdm,
     fit: Mass | None = None,
 ) -> Pooled:
     params = np.array([each.params for each in imputations])
     covs = np.array([each.cov for each in imputations])
     between = (1 + 1 / len(params)) * np.atleast_2d(np.cov(params.T))
-    rubin = copy.copy(imputations[0])
-    rubin.params, rubin.cov = params.mean(axis=0), covs.mean(axis=0) + between
+    rubin = imputations[0].replace(params=params.mean(axis=0), cov=covs.mean(axis=0) + between)
     missing = _missing_information(between, rubin.cov, comparison)
 
     posterior = posterior_of(rubin, options)

@@ -13,8 +13,8 @@ from ..hypotheses import resolve_name
 from ..models import Estimates
 from ..models.estimates import named_intercepts
 from ..models.inputs import as_names, require_distinct
-from ..models.standardize import LEVEL, WITH_ERROR_OF_SDS, delta_slope_cov
 from ..options import read_number, read_positive
+from ..quantities.standardize import LEVEL, WITH_ERROR_OF_SDS, delta_slope_cov
 
 _MOST_PREDICTORS = 200
 _NEARLY_SINGULAR = 1e-8
@@ -42,13 +42,12 @@ class Population(NamedTuple):
             sd = np.hypot(np.sqrt(slopes @ self.corr @ slopes), self.sigma)
             named = dict(zip(self.names[1:], slopes / sd, strict=True))
         estimates = Estimates(named, np.ones(len(named)), nobs, nobs - k)
-        estimates.k, estimates.model = k, "OLS on simulated data"
-        if standardize:
-            delta = standardize == "delta"
-            estimates.standardized = "delta" if delta else True
-            estimates.scaling = WITH_ERROR_OF_SDS if delta else "standardized"
-            estimates.refused = {self.names[0]: LEVEL}
-        return estimates
+        estimates = estimates.replace(k=k, model="OLS on simulated data")
+        if not standardize:
+            return estimates
+        scaling = WITH_ERROR_OF_SDS if standardize == "delta" else "standardized"
+        refused = {self.names[0]: LEVEL}
+        return estimates.replace(standardized=standardize, scaling=scaling, refused=refused)
 
     def fits(
         self, nobs: int, standardize: bool | str, count: int, rng: np.random.Generator

@@ -11,10 +11,10 @@ import pandas as pd
 
 from .. import report
 from ..hypotheses import Hypotheses
+from ..inference.progress import progress_bar
+from ..inference.weighing import warn_if_inaccurate
 from ..options import read_count, read_positive, takes_options
 from ..probability import Mass
-from ..progress import Progress
-from ..weighing import warn_if_inaccurate
 from .curve import Curve
 from .population import read_population
 from .replicates import MOST_NOBS, read_design, read_jobs
@@ -225,7 +225,7 @@ def sample_size(
     if design.reps < (needed := math.ceil(round(_LEAST_EVENTS / min(power, 1 - power), 6))):
         raise ValueError(f"A power of {power:g} takes reps={needed} or more to measure.")
     most, n_jobs = read_count("max_nobs", max_nobs, MOST_NOBS), read_jobs(n_jobs)
-    with Progress("Searching sizes", "replicates") as progress:
+    with progress_bar("Searching sizes", "replicates") as progress:
         curve = Curve(design, threshold, most, n_jobs, progress)
         result = SampleSize(curve, power)
     fit, complexity = (Mass(*mass) for mass in np.concatenate(curve.masses, axis=2))

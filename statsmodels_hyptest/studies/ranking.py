@@ -13,16 +13,16 @@ import pandas as pd
 
 from .. import report
 from ..api import OrderTestResults, read_call
-from ..comparison import compare
 from ..hypotheses import compile_hypotheses, quote
-from ..marginals import marginals
-from ..models import Estimates
+from ..inference.comparison import compare
+from ..inference.marginals import marginals
+from ..inference.progress import progress_bar
+from ..inference.results import frame_columns
+from ..inference.weighing import tabulate, warn_if_inaccurate, weigh
+from ..models import Estimates, require_testable
 from ..options import read_count, read_flag, read_options, takes_options
-from ..priors import posterior_of, prior_for
+from ..priors.prior import posterior_of, prior_for
 from ..probability import Distribution, Mass
-from ..progress import Progress
-from ..results import frame_columns
-from ..weighing import tabulate, warn_if_inaccurate, weigh
 from .exploration import positions_of
 from .orders import (
     LONG_ORDER,
@@ -118,7 +118,7 @@ class Ranking(OrderTestResults):
             options = options._replace(rtol=max(options.rtol, ROUGH_RTOL))
         ranked = self._ranked(self.posterior), self._ranked(self.prior.distribution)
         rng = np.random.default_rng([self.seed, 1])
-        with Progress("Searching orders", "points") as progress:
+        with progress_bar("Searching orders", "points") as progress:
             orders, masses, assured = probable_orders(
                 *ranked, self._sample, self.absolute, top, options, rng, progress
             )
@@ -270,7 +270,7 @@ def rank(
             " Name them in params."
         )
     rows = np.eye(len(estimates.names))[positions]
-    estimates.require_variance(rows if absolute else rows[1:] - rows[0])
+    require_testable(estimates, rows if absolute else rows[1:] - rows[0])
 
     count = len(positions)
     firsts = np.array([[i, *range(i), *range(i + 1, count)] for i in range(count)])
@@ -285,7 +285,7 @@ def rank(
     selections = positions[firsts]
     batches = marginals(posterior, selections), marginals(prior.distribution, selections)
     rng = np.random.default_rng(chosen.rng)
-    with Progress("Ranking", "points") as progress:
+    with progress_bar("Ranking", "points") as progress:
         found = weigh(local_comparison(_largest, count, absolute), *batches, chosen, rng, progress)
     fit, complexity = (Mass(*(field.T for field in mass)) for mass in found)
     warn_if_inaccurate(fit, complexity, names, chosen, stacklevel=2)

@@ -6,17 +6,18 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from .. import report
-from ..comparison import Comparison, compare
 from ..hypotheses import Hypotheses, compile_hypotheses
+from ..inference.comparison import Comparison, compare
+from ..inference.results import Evidence
+from ..inference.weighing import weigh
 from ..models import Estimates
 from ..options import Options, read_count, read_options
-from ..priors import Prior, posterior_of, prior_for
+from ..priors.prior import Prior, posterior_of, prior_for
 from ..probability import Distribution, Mass
-from ..progress import Progress
-from ..results import Evidence
-from ..weighing import weigh
 from .population import Population
 
 MOST_NOBS = 10**12
@@ -34,11 +35,9 @@ class Design(NamedTuple):
     reps: int
 
     def run(
-        self, nobs: int, n_jobs: int | None, progress: Progress, wanted: np.ndarray | None = None
+        self, nobs: int, n_jobs: int | None, progress: tqdm, wanted: np.ndarray | None = None
     ) -> tuple[Mass, Mass]:
         """Return the fit and complexity of every row in every replicate, or in those marked."""
-        from joblib import Parallel, delayed  # Imported late: a single test must not pay for it.
-
         wanted = np.ones(self.reps, bool) if wanted is None else wanted
         size = min(_CHUNK, _CHUNK_NUMBERS // len(self.population.names) ** 2)
         self.first_prior(nobs)  # What is wrong with the design fails here, not in a worker.

@@ -13,11 +13,11 @@ import pandas as pd
 from .. import report
 from ..errors import suggestion
 from ..hypotheses import Hypotheses
+from ..inference.progress import progress_bar
+from ..inference.results import frame_columns, plain
+from ..inference.weighing import tabulate, warn_if_inaccurate
 from ..options import read_count, takes_options
 from ..probability import Mass
-from ..progress import Progress
-from ..results import frame_columns, plain
-from ..weighing import tabulate, warn_if_inaccurate
 from .population import read_population
 from .replicates import MOST_NOBS, Design, log_factors, read_design, read_jobs
 
@@ -212,7 +212,7 @@ def simulate(
             f" coefficients, the intercept included, not {nobs}."
         )
     design = read_design(hypotheses, population, reps, options, _RTOL)
-    with Progress("Simulating", "replicates", design.reps) as progress:
+    with progress_bar("Simulating", "replicates", design.reps) as progress:
         masses = design.run(nobs, n_jobs, progress)
     warn_if_inaccurate(*masses, design.comparison.labels, design.options, stacklevel=2)
     return Simulation(design, nobs, masses)

@@ -6,7 +6,7 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-from statsmodels_hyptest import progress
+from statsmodels_hyptest.inference import progress
 from tests.benchmarks import engine, interfaces, reference, studies
 
 TABLES = {

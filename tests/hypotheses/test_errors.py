@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from statsmodels_hyptest.errors import HypothesisError
+from statsmodels_hyptest.geometry.regions import forms
 from statsmodels_hyptest.hypotheses import boundaries, compile_hypotheses
-from statsmodels_hyptest.hypotheses.regions import forms
 
 NAMES = list("abcde")
 MANY = [f"x{i}" for i in range(201)]

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from statsmodels_hyptest.geometry.regions import complement, contains
 from statsmodels_hyptest.hypotheses import compile_hypotheses
-from statsmodels_hyptest.hypotheses.regions import complement, contains
 
 NAMES = list("abcde")
 POINTS = np.random.default_rng(1).normal(scale=0.6, size=(5, 4000))

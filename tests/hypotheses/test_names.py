@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from statsmodels_hyptest.errors import HypothesisError, ModelError
+from statsmodels_hyptest.geometry.regions import Form, forms
 from statsmodels_hyptest.hypotheses import compile_hypotheses, quote, resolve_name
-from statsmodels_hyptest.hypotheses.regions import Form, forms
 
 PRINTED = [
     *["x1", "x11", "x1:x2", "C(g)[T.b]", "C(g)[T.b]:x1", "I(x ** 2)", "I(x1 > 0)[T.True]"],

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from statsmodels_hyptest.errors import HypothesisError
+from statsmodels_hyptest.geometry.regions import AllOf, Form, complement, contains, forms
 from statsmodels_hyptest.hypotheses import compile_hypotheses, is_empty
-from statsmodels_hyptest.hypotheses.regions import AllOf, Form, complement, contains, forms
 
 NAMES = list("abc")
 RNG = np.random.default_rng(2)

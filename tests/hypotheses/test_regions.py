@@ -6,8 +6,8 @@ import random
 import numpy as np
 import pytest
 
+from statsmodels_hyptest.geometry.regions import EVERYTHING, AllOf, Form, complement, forms
 from statsmodels_hyptest.hypotheses import boundaries, compile_hypotheses, is_empty
-from statsmodels_hyptest.hypotheses.regions import EVERYTHING, AllOf, Form, complement, forms
 
 NAMES = [*"abcde", *[f"x{i}" for i in range(30)]]
 

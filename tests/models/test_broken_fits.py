@@ -11,7 +11,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.regression.rolling import RollingOLS
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
+from tests.reading import read_estimates
 
 F = "y ~ a + b"
 BINOMIAL, POISSON = sm.families.Binomial(), sm.families.Poisson()

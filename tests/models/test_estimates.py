@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import Estimates, read_estimates
+from statsmodels_hyptest.models import Estimates, require_testable
+from tests.reading import read_estimates
 
 COV = np.array([[4, 1, 0.5], [1, 2, 0.2], [0.5, 0.2, 1]])
 PARAMS = {"a": 1, "b": 2, "c": 3}
@@ -53,7 +54,7 @@ def test_rounding_is_forgiven_until_a_hypothesis_needs_the_lost_digits():
     rounded = [[1, 0.7, 0.71], [0.7, 1, -0.01], [0.72, -0.01, 1]]
     estimates = Estimates(PARAMS, rounded)
     assert_allclose(estimates.cov[[0, 2], [2, 0]], 0.715)
-    estimates.require_variance(np.eye(3)[:2])
+    require_testable(estimates, np.eye(3)[:2])
     with pytest.raises(ht.ModelError, match=r"indefinite.*more digits"):
         ht.bayes_order_test(estimates, "(a, b, c) > 0")
 
@@ -107,7 +108,7 @@ def test_variance_is_required_only_on_the_span_of_the_rows(seed, rank, count):
     rows = rng.normal(size=(count, 5)) / units
     rows = np.vstack([rows, rows.sum(axis=0), np.zeros(5)])
     if count <= rank:
-        estimates.require_variance(rows)
+        require_testable(estimates, rows)
     else:
         with pytest.raises(ht.ModelError, match="singular"):
-            estimates.require_variance(rows)
+            require_testable(estimates, rows)

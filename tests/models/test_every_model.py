@@ -17,7 +17,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.othermod.betareg import BetaModel
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
+from tests.reading import read_estimates
 
 F = "y ~ a + b"
 POISSON, BINOMIAL = sm.families.Poisson(), sm.families.Binomial()
@@ -220,7 +220,9 @@ def test_changing_the_estimates_leaves_the_fit_alone(case):
     res = case[1]
     estimates = read_estimates(res)
     params, cov = estimates.params.copy(), estimates.cov.copy()
-    estimates.params[:] = estimates.cov[:] = 0
+    for array in (estimates.params, estimates.cov):
+        array.setflags(write=True)
+        array[:] = 0
     assert_allclose(read_estimates(res).params, params, rtol=0)
     assert_allclose(read_estimates(res).cov, cov, rtol=0)
 

@@ -6,7 +6,7 @@ import statsmodels.formula
 import statsmodels.formula.api as smf
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
+from tests.reading import read_estimates
 
 
 @pytest.fixture(params=["patsy", "formulaic"])

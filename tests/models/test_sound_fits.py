@@ -5,8 +5,9 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from statsmodels_hyptest.models import read_estimates
+from statsmodels_hyptest.models import require_testable
 from statsmodels_hyptest.models.cox import cox_score
+from tests.reading import read_estimates
 
 POISSON = sm.families.Poisson()
 DATASETS = [name for name, item in vars(sm.datasets).items() if hasattr(item, "load_pandas")]
@@ -15,7 +16,7 @@ DATASETS = [name for name, item in vars(sm.datasets).items() if hasattr(item, "l
 def assert_runs(res):
     estimates = read_estimates(res)
     k = len(estimates.names)
-    estimates.require_variance(np.eye(k))
+    require_testable(estimates, np.eye(k))
     assert_allclose(estimates.params, np.asarray(res.params).ravel(order="F")[:k])
 
 

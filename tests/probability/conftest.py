@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from statsmodels_hyptest.geometry.regions import AllOf, complement, joined
 from statsmodels_hyptest.hypotheses import compile_hypotheses
-from statsmodels_hyptest.hypotheses.regions import AllOf, complement, joined
 from statsmodels_hyptest.probability import Distribution, Mass, integrate
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import integrate as quadrature
 from scipy import special, stats
 
-from statsmodels_hyptest.hypotheses.regions import Form
+from statsmodels_hyptest.geometry.regions import Form
 from statsmodels_hyptest.probability import Distribution, condition, integrate
 from statsmodels_hyptest.probability.logs import log_tail
 

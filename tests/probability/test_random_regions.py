@@ -6,7 +6,6 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest import progress
 from statsmodels_hyptest.probability import Distribution, count, engine
 
 K = 5
@@ -72,11 +71,3 @@ def test_when_work_runs_out_the_larger_error_is_reported_with_a_warning(monkeypa
 def test_an_interval_too_thin_for_a_float_is_not_passed_off_as_accurate():
     with pytest.warns(ht.AccuracyWarning, match="precision of a float"):
         ht.bayes_order_test(ESTIMATES, "abs(x2, x3, x4) < 1e-15")
-
-
-def test_long_work_shows_progress_and_short_work_does_not(monkeypatch, capsys):
-    ht.bayes_order_test(ESTIMATES, CHAIN_OF_12)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "QUIET_SECONDS", -1)
-    ht.bayes_order_test(ESTIMATES, CHAIN_OF_12)
-    assert "points" in capsys.readouterr().err

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
 from statsmodels_hyptest.studies.population import read_population
+from tests.reading import read_estimates
 
 PARAMS = {"a": 0.6, "b": -0.3, "c": 0.1}
 CORR = np.array([[1, 0.7, -0.2], [0.7, 1, 0.1], [-0.2, 0.1, 1]])
@@ -111,7 +111,7 @@ def test_counts_of_zero_stay_in_the_shares():
 
 
 def test_one_accuracy_warning_at_most(monkeypatch):
-    from statsmodels_hyptest import weighing
+    from statsmodels_hyptest.inference import weighing
 
     integrate = weighing.integrate
     monkeypatch.setattr(

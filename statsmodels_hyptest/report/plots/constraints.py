@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...hypotheses.regions import Form, Hypothesis, conjuncts
-from ...results import Evidence
+from ...geometry.regions import Form, Hypothesis, conjuncts
+from ...inference.results import Evidence
 from ..digits import format_probability
 from .canvas import DARK, MEDIUM, highest, label, open_axes, open_rows, set_title, write_beside_rows
 from .sample import draw_points

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...geometry.regions import AllOf, Form, Hypothesis, Region, coefficients, conjuncts, contains
 from ...hypotheses import resolve_name
-from ...hypotheses.regions import AllOf, Form, Hypothesis, Region, coefficients, conjuncts, contains
-from ...results import Evidence
+from ...inference.results import Evidence
+from ...models import require_testable
 from ..digits import format_probability
 from .canvas import DARK, LIGHT, add_legend, label, open_axes, set_title
 from .sample import draw_points, points
@@ -123,7 +124,7 @@ def _pair(evidence: Evidence, used: list[int], params: Sequence[str] | None) -> 
             'kind="joint" needs two different coefficients. Name them with params=[first, second].'
         )
     for position in set(pair).difference(used):
-        estimates.require_variance(np.eye(1, len(estimates.names), position))
+        require_testable(estimates, np.eye(1, len(estimates.names), position))
     return pair
 
 

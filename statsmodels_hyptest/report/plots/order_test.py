@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import suggestion
-from ...hypotheses.regions import Hypothesis
-from ...results import Evidence
+from ...geometry.regions import Hypothesis
+from ...inference.results import Evidence
 from ..describe import format_pmp
 from .canvas import draw_prior_and_posterior, highest, open_rows, set_title, write_beside_rows
 from .constraints import plot_constraints

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...results import Evidence
+from ...inference.results import Evidence
 from ..digits import format_setting
 from .canvas import (
     add_legend,

@@ -16,7 +16,7 @@ COLUMNS = ["pmp_negative", "pmp_zero", "pmp_positive"]
 
 @pytest.fixture(scope="module")
 def res():
-    data = pd.read_csv(Path(__file__).parent / "data" / "synth_ancova.csv")
+    data = pd.read_csv(Path(__file__).parents[1] / "data" / "synth_ancova.csv")
     return smf.ols("y ~ g + z + w", data).fit()
 
 

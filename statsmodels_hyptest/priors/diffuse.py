@@ -6,10 +6,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from ..errors import HypothesisError
+from ..geometry.regions import Form, Region, complement, forms
+from ..hypotheses import is_empty
 from .centre import has_constant
-from .errors import HypothesisError
-from .hypotheses import is_empty
-from .hypotheses.regions import Form, Region, complement, forms
 
 _PROBES = 512
 

@@ -1,49 +1,21 @@
 """What a prior that gives each group an equal share needs of a least-squares fit."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import ModelError, suggestion
-from .coefficients import REMOVED, data_removed
-from .design import chunks, triangular_factor
-from .fit import Fit
-from .inputs import listed
+from ..models.coefficients import REMOVED, data_removed
+from ..models.design import triangular_factor
+from ..models.estimates import Groups
+from ..models.fit import Fit
+from ..models.inputs import listed
 
 MAX_GROUPS = 10_000
 
 
-@dataclass(frozen=True)
-class GroupMoments:
-    """Each group's cross-products of design and residuals, as triangular factors."""
-
-    labels: tuple[Any, ...]
-    sizes: np.ndarray
-    residual_variance: float
-    factors: np.ndarray  # the groups' factors, stacked; the last column is the residuals'
-    owners: np.ndarray  # the group of each row of `factors`
-    coordinates: np.ndarray  # from the design's coefficients to those of the Estimates
-
-    def weighted_fit(self, group_weights: np.ndarray) -> tuple[np.ndarray, float]:
-        """Return the inverse of X'WX and the residual sum of squares of the weighted fit."""
-        factor = triangular_factor(self.factors, np.asarray(group_weights, float)[self.owners])
-        root = self.coordinates @ np.linalg.inv(factor[:-1, :-1])
-        return root @ root.T, float(factor[-1, -1] ** 2)
-
-    def standardized(self, coordinates: np.ndarray, response_sd: float) -> Self:
-        """Move to other coordinates, and measure the response in SDs."""
-        units = np.append(np.ones(coordinates.shape[1]), response_sd)
-        return replace(
-            self,
-            residual_variance=self.residual_variance / response_sd**2,
-            factors=self.factors / units,
-            coordinates=coordinates,
-        )
-
-
-def group_moments(fit: Fit, groups: Any) -> GroupMoments:
+def given_groups(fit: Fit, groups: Any) -> Groups:
     """Split a least-squares fit by a column's name, or by one label for each row."""
     if data_removed(fit.results):
         raise ModelError(REMOVED.format("use groups"))
@@ -64,25 +36,12 @@ def group_moments(fit: Fit, groups: Any) -> GroupMoments:
     if len(labels) > MAX_GROUPS:
         raise ModelError(f"groups has {len(labels):,} values, and the limit is {MAX_GROUPS:,}.")
     sizes = np.bincount(codes)
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    factors = [_factor(fit, rows) for rows in np.split(order, np.cumsum(sizes)[:-1])]
-    return GroupMoments(
-        labels=tuple(labels.tolist()),
-        sizes=sizes,
-        residual_variance=float(fit.results.scale),
-        factors=np.vstack(factors),
-        owners=np.repeat(np.arange(len(sizes)), [len(factor) for factor in factors]),
-        coordinates=np.eye(len(fit.names)),
-    )
-
-
-def _factor(fit: Fit, rows: np.ndarray) -> np.ndarray:
-    exog, residuals = fit.model.wexog, np.asarray(fit.results.wresid)
-    pieces = [
-        triangular_factor(np.column_stack([exog[rows[chunk]], residuals[rows[chunk]]]))
-        for chunk in chunks(len(rows), exog.shape[1] + 1)
-    ]
-    return pieces[0] if len(pieces) == 1 else triangular_factor(np.vstack(pieces))
+    weights = 1 / (len(sizes) * sizes[codes])
+    factor = triangular_factor(np.column_stack([model.wexog, fit.results.wresid]), weights)
+    root, variance = np.linalg.inv(factor[:-1, :-1]), fit.results.scale
+    cov = root @ root.T * variance / len(codes)
+    ratio = factor[-1, -1] ** 2 * len(codes) / fit.results.ssr
+    return Groups(tuple(map(str, labels.tolist())), sizes, cov, float(ratio))
 
 
 def _column(data: Any, name: str) -> Any:

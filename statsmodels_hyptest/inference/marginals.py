@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .probability import Distribution
+from ..probability import Distribution
 
 
 def marginals(distribution: Distribution, selections: np.ndarray) -> Distribution:

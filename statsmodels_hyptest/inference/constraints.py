@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .hypotheses import is_empty
-from .hypotheses.regions import (
+from ..geometry.regions import (
     AllOf,
     AnyOf,
     Constraint,
@@ -19,10 +18,11 @@ from .hypotheses.regions import (
     conjuncts,
     renumbered,
 )
+from ..hypotheses import is_empty
+from ..models import Estimates
+from ..probability import Distribution, integrate
+from ..probability.distribution import affine_rows
 from .marginals import marginals
-from .models import Estimates
-from .probability import Distribution, integrate
-from .probability.distribution import affine_rows
 from .weighing import Figure
 
 # The data speak against a constraint when the odds against it are three to one or more.

@@ -11,7 +11,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest import weighing
+from statsmodels_hyptest.inference import weighing
 
 PARAMS = pd.Series({"a": 0.5, "b": 0.3, "c": -0.2, "d": 0.1, "e": 0.0})
 COV = 0.03 * np.eye(5) + 0.02 * np.outer(*[[1, -1, 0.5, 1, 0]] * 2)

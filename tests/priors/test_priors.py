@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.comparison import compare
 from statsmodels_hyptest.hypotheses import compile_hypotheses
+from statsmodels_hyptest.inference.comparison import compare
+from statsmodels_hyptest.inference.weighing import tabulate, weigh
 from statsmodels_hyptest.options import read_options
-from statsmodels_hyptest.priors import posterior_of, prior_for
-from statsmodels_hyptest.weighing import tabulate, weigh
+from statsmodels_hyptest.priors.prior import posterior_of, prior_for
 
 PARAMS = {"a": 0.5, "b": 0.2, "c": -0.1}
 COV = np.array([[0.04, 0.01, 0.0], [0.01, 0.09, -0.01], [0.0, -0.01, 0.01]])

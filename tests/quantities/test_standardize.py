@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
+from tests.reading import read_estimates
 
 
 def z_scores(values):

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import ModelError
+from ..geometry.regions import Hypothesis
+from ..hypotheses import boundaries, resolve_name
+from ..models import Estimates
+from ..models.estimates import Groups
+from ..options import Options
+from ..probability import Distribution
 from .centre import has_constants, independent_columns, least_squares_point, lies_on
-from .errors import ModelError
-from .hypotheses import boundaries, resolve_name
-from .hypotheses.regions import Hypothesis
-from .models import Estimates, GroupMoments
-from .options import Options
-from .probability import Distribution
 
 # Under these covariances a t test's degrees of freedom count clusters, not observations.
 _CLUSTERED = ("cluster", "hac-panel", "hac-groupsum")
@@ -81,7 +82,7 @@ def prior_for(
     nobs = _sample_size(posterior, estimates, options)
     most_share = nobs or math.inf
     if estimates.groups is not None:
-        scale = _grouped_scale(estimates.groups, share, df)[None]
+        scale = _grouped_scale(estimates.groups, share, spent, df)[None]
         most_share = len(estimates.groups.sizes) * float(estimates.groups.sizes.min())
     elif nobs is not None:
         _require_larger(nobs, share, options)
@@ -166,7 +167,7 @@ def _require_larger(nobs: float, share: float, options: Options) -> None:
         )
 
 
-def _grouped_scale(groups: GroupMoments, share: float, df: float | None) -> np.ndarray:
+def _grouped_scale(groups: Groups, share: float, spent: int, df: float | None) -> np.ndarray:
     """Return the scale of a prior to which every group gives an equal part of `share`."""
     part = share / len(groups.sizes)
     smallest = int(np.argmin(groups.sizes))
@@ -176,5 +177,5 @@ def _grouped_scale(groups: GroupMoments, share: float, df: float | None) -> np.n
             f" to give the prior its share of {part:.3g}. Merge it with another group, lower"
             " fraction or leave out groups."
         )
-    inverse, squares = groups.weighted_fit(part / groups.sizes)
-    return inverse * (groups.residual_variance if df is None else squares / df)
+    ratio = 1.0 if df is None else groups.variance_ratio
+    return groups.cov * (ratio * (groups.sizes.sum() - spent) / (share - spent))

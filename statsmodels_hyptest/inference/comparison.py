@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .diffuse import limit_of
-from .errors import HypothesisError, suggestion
-from .hypotheses import is_empty
-from .hypotheses.regions import EVERYTHING, AllOf, Hypothesis, Piece, Region, complement, joined
-from .options import Options
+from ..errors import HypothesisError, suggestion
+from ..geometry.regions import EVERYTHING, AllOf, Hypothesis, Piece, Region, complement, joined
+from ..hypotheses import is_empty
+from ..options import Options
+from ..priors.diffuse import limit_of
 
 _ALTERNATIVES = {"complement": "Hc", "unconstrained": "Hu"}
 

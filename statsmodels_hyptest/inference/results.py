@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..geometry.regions import Hypothesis
+from ..models import Estimates
+from ..options import DEFAULT_SEED, Options
+from ..priors.prior import Prior
+from ..probability import Distribution, Mass
 from .comparison import Comparison
 from .constraints import Doubt, constraint_probabilities, find_doubt, unlike_units
-from .hypotheses.regions import Hypothesis
-from .models import Estimates
-from .options import DEFAULT_SEED, Options
-from .priors import Prior
-from .probability import Distribution, Mass
 from .weighing import Figure, tabulate
 
 _LOGGED = ("fit", "complexity", "bf_unconstrained", "bf_complement")

@@ -5,17 +5,17 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import read_estimates
+from tests.reading import read_estimates
 
-SHARES = {"u": 0.5, "v": 0.02, "w": 0.1}
 FORMULA = "y ~ a + b"
 
 
 def assert_is_weighted_fit(groups, data, own_weights=1, names=slice(None)):
-    weighted = smf.wls(FORMULA, data, weights=data.g.map(SHARES) * own_weights).fit()
-    inverse, squares = groups.weighted_fit(np.array([SHARES[label] for label in groups.labels]))
-    assert_allclose(inverse, np.asarray(weighted.normalized_cov_params)[names, names], rtol=1e-8)
-    assert squares == pytest.approx(weighted.ssr)
+    weighted = smf.wls(
+        FORMULA, data, weights=1 / data.g.map(data.g.value_counts()) * own_weights
+    ).fit()
+    cov = np.asarray(weighted.normalized_cov_params)[names, names] * weighted.ssr
+    assert_allclose(groups.cov * groups.variance_ratio * (len(data) - 3), cov, rtol=1e-8)
     assert dict(zip(groups.labels, groups.sizes, strict=True)) == data.g.value_counts().to_dict()
 
 
@@ -53,7 +53,6 @@ def test_groups_follow_standardizing(data):
     groups = read_estimates(smf.ols(FORMULA, data).fit(), groups="g", standardize=True).groups
     data[["y", "a", "b"]] /= data[["y", "a", "b"]].std()
     assert_is_weighted_fit(groups, data, names=slice(1, None))
-    assert groups.residual_variance == pytest.approx(smf.ols(FORMULA, data).fit().scale)
 
 
 @pytest.mark.parametrize(

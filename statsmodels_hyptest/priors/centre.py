@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .hypotheses.regions import Form, Hypothesis
+from ..geometry.regions import Form, Hypothesis
 
 # Relative size below which a difference counts as rounding.
 _ROUNDING = 1e-11

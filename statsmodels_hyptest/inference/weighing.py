@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
+from ..errors import AccuracyWarning
+from ..geometry.regions import EVERYTHING, Piece, Region
+from ..options import Options
+from ..probability import Distribution, Mass, condition, count, integrate
 from .comparison import Comparison
-from .errors import AccuracyWarning
-from .hypotheses.regions import EVERYTHING, Piece, Region
-from .options import Options
-from .probability import Distribution, Mass, condition, count, integrate
-from .progress import Progress
 
 # The first of the two integrals is the cheaper one, so it gets the smaller part of rtol.
 _FIRST_SHARE = 0.6
@@ -35,7 +35,7 @@ def weigh(
     prior: Distribution,
     options: Options,
     rng: np.random.Generator,
-    progress: Progress | None = None,
+    progress: tqdm | None = None,
     fit: Mass | None = None,
 ) -> tuple[Mass, Mass]:
     """Return the fit and the complexity of every row; a known `fit` is reused.
@@ -114,7 +114,7 @@ def _integrated(
     distribution: Distribution,
     rtol: float,
     rng: np.random.Generator,
-    progress: Progress | None,
+    progress: tqdm | None,
 ) -> Mass:
     if not pieces[0].equalities:
         return integrate(pieces[0].region, distribution, rtol=rtol, rng=rng, progress=progress)
@@ -131,7 +131,7 @@ def _counted(
     distribution: Distribution,
     draws: int,
     rng: np.random.Generator,
-    progress: Progress | None,
+    progress: tqdm | None,
 ) -> list[Mass]:
     """Count all rows without equalities on the same draws, and the others given theirs."""
 

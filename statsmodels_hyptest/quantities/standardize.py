@@ -1,40 +1,22 @@
 """Coefficients as if the design's columns, and a linear model's response, were z-scores."""
 
-from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from ..errors import ModelError
-from .coefficients import REMOVED, data_removed
-from .design import Design, moments, unit_diagonal
-from .fit import Fit
+from ..models import Estimates, Fit
+from ..models.coefficients import REMOVED, data_removed
+from ..models.design import Design, moments, unit_diagonal
+from ..models.layouts import class_names
 
 LEVEL = "an intercept has no standardized value; test it without standardize"
 NO_COLUMN = "it multiplies no column of the design, so test it without standardize"
 WITH_ERROR_OF_SDS = "standardized, with the sampling error of the SDs"
 
 
-@dataclass(frozen=True)
-class Scales:
-    """The map ``(matrix @ params - shift) / response`` to standardized coefficients."""
-
-    matrix: np.ndarray
-    shift: np.ndarray
-    response: np.ndarray
-    refused: dict[str, str]  # the names that have no standardized value
-    description: str
-
-
-def column_sd(fit: Fit) -> np.ndarray:
-    """Return the SD of each coefficient's column: NaN for intercepts, cells and the rest."""
-    sd = np.full(len(fit.names), np.nan)
-    for design in fit.designs:
-        sd[design.positions] = np.where(design.levels, np.nan, design.sd)
-    return sd
-
-
-def find_scales(fit: Fit) -> Scales:
-    """Measure the columns and responses on the rows that were fitted, with their weights."""
+def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) -> Estimates:
+    """Standardize all parameters of a fit, by the SDs of the fitted rows with their weights."""
     if data_removed(fit.results):
         raise ModelError(REMOVED.format("standardize"))
     if not fit.designs:
@@ -65,7 +47,26 @@ def find_scales(fit: Fit) -> Scales:
     if not response.all():
         raise ModelError("The response is constant, so it has no SD. Leave standardize out.")
     refused = {name: str(why) for name, why in zip(fit.names, reasons, strict=True) if why}
-    return Scales(matrix, shift, response, refused, "standardized" + max(remarks, default=""))
+    scaled = estimates.transform(matrix / response[:, None], fit.names, -shift / response)
+    scaled = scaled.replace(
+        refused={**refused, **scaled.refused, **estimates.refused},
+        intercepts=estimates.intercepts,
+        predictor_sd=np.where(np.isnan(np.asarray(estimates.predictor_sd)), np.nan, 1.0),
+        standardized=True,
+        scaling="standardized" + max(remarks, default=""),
+    )
+    return _with_error_of_sds(scaled, fit) if how == "delta" else scaled
+
+
+def _with_error_of_sds(estimates: Estimates, fit: Fit) -> Estimates:
+    plain = "OLS" in class_names(fit.model) and fit.cov_type == "nonrobust"
+    if not plain or not fit.designs[0].constant.any() or estimates.groups is not None:
+        raise ModelError(
+            "standardize='delta' rests on normal theory for OLS with an intercept, the default "
+            "covariance and no groups. Use standardize=True."
+        )
+    cov = delta_cov(fit.designs[0], estimates.params)
+    return estimates.replace(cov=cov, standardized="delta", scaling=WITH_ERROR_OF_SDS)
 
 
 def _cells(design: Design) -> np.ndarray:

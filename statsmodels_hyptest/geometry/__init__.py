@@ -1,0 +1,1 @@
+"""Regions of coefficient vectors and their algebra: what the compiler and the sampler share."""

@@ -1,0 +1,1 @@
+"""Fits, complexities and Bayes factors."""

@@ -1,0 +1,1 @@
+"""From Estimates to other Estimates, by linear maps."""
