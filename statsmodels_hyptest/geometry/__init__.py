@@ -1,1 +1,65 @@
-"""Regions of coefficient vectors and their algebra: what the compiler and the sampler share."""
+"""Regions of coefficient vectors and their algebra: what the compiler and the sampler share.
+
+A *form* is a sum of coefficients, absolute values of other forms and a number. It stands for the
+set where it is positive, and knows coefficients only by their positions. A *region* is a form, or
+an intersection (`AllOf`) or union (`AnyOf`) of regions. Boundaries have no probability, so the
+complement of a form is its negative. A *piece* is a region within the solutions of linear
+equalities.
+
+Fixing the sign under each ``abs`` makes a form linear (`signed`), so that every region is a union
+of polyhedra. `is_empty` proves that a region has no interior: it tries the alternatives of unions
+against a graph of which quantity exceeds which (`OrderGraph`), and turns to Motzkin's theorem of
+the alternative for what the graph cannot see. Such searches can take exponential time, and a
+`Budget` bounds them.
+
+Arrays of points have the coefficients on their first axis.
+"""
+
+from .algebra import linear_pieces, occurrences, side, signed, total
+from .boundaries import boundaries
+from .budget import Budget, OutOfWork
+from .certificates import rows_contradict
+from .emptiness import is_empty
+from .regions import (
+    EVERYTHING,
+    NOTHING,
+    AllOf,
+    AnyOf,
+    Form,
+    Piece,
+    Region,
+    coefficients,
+    complement,
+    conjuncts,
+    contains,
+    forms,
+    joined,
+    renumbered,
+)
+
+__all__ = [
+    "EVERYTHING",
+    "NOTHING",
+    "AllOf",
+    "AnyOf",
+    "Budget",
+    "Form",
+    "OutOfWork",
+    "Piece",
+    "Region",
+    "boundaries",
+    "coefficients",
+    "complement",
+    "conjuncts",
+    "contains",
+    "forms",
+    "is_empty",
+    "joined",
+    "linear_pieces",
+    "occurrences",
+    "renumbered",
+    "rows_contradict",
+    "side",
+    "signed",
+    "total",
+]

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from .regions import Form
 
+# The square of a weight, times a variance, must fit in a float.
 LARGEST = 1e100
+# The relative error that a few roundings leave, and the decimals that a typed number may have.
 _NOISE = 6e-16
+_DECIMALS = 12
+# As many as a hypothesis may have coefficients.
+_MOST_FLIPS = 200
 
 
 def tidy(value: float, size: float = 0.0) -> float:
@@ -19,7 +25,7 @@ def tidy(value: float, size: float = 0.0) -> float:
     size = max(size, abs(value))
     if value.is_integer() or not math.isfinite(size):
         return value + 0.0
-    short = round(value, 12 - math.floor(math.log10(size)))
+    short = round(value, _DECIMALS - math.floor(math.log10(size)))
     return short + 0.0 if abs(short - value) <= _NOISE * size else value
 
 
@@ -122,6 +128,27 @@ def signed(form: Form, signs: Mapping[Form, float]) -> Form:
             rescaled(value, weight * sign) if sign else rescaled(absolute_value(value), weight)
         )
     return total(terms)
+
+
+def linear_pieces(form: Form, most: int) -> tuple[list[Form], bool]:
+    """Return what the form equals under each choice of signs, and whether those are all.
+
+    With more than `most` choices, return a symmetric few that span the same directions.
+    """
+    if not form.absolute:
+        return [form], True
+    inners = list(dict.fromkeys(arguments(form)))
+    count = len(inners)
+    choices: Iterable[Sequence[float]]
+    if is_all := 2**count <= most:
+        choices = itertools.product((1.0, -1.0), repeat=count)
+    else:
+        choices = (
+            [-sign if position == flip else sign for position in range(count)]
+            for flip in [*range(0, count, math.ceil(count / _MOST_FLIPS)), None]
+            for sign in (1.0, -1.0)
+        )
+    return [signed(form, dict(zip(inners, signs, strict=True))) for signs in choices], is_all
 
 
 def arguments(form: Form) -> list[Form]:

@@ -1,4 +1,8 @@
-"""A bound on searches that can take exponential time."""
+"""The package's one model of work: a bound on searches that can take exponential time.
+
+The steps that callers spend are rough measures of their own running time. They decide only where
+a search gives up, never what it finds.
+"""
 
 
 class OutOfWork(Exception):

@@ -17,9 +17,21 @@ from .algebra import arguments
 from .budget import Budget, OutOfWork
 from .regions import Form
 
+# A sum cancels if it is within some twenty roundings of the size of its terms.
 _ROUNDING = 4e-15
+# A row with less than this share of a mix is the solver's noise.
 _NEGLIGIBLE = 1e-12
+# A mix that misses by less is worth checking; the check alone makes it a proof.
+_NEAR_MISS = 1e-7
+# With more forms, a pass that drops the harmless ones costs less than it saves.
 _MANY = 200
+# Ten times SciPy's default, which degenerate systems exceed.
+_ITERATIONS_PER_ROW = 30
+# Entries within this power of two of 1 need no balancing, and others settle in a few sweeps.
+_BALANCED_EXPONENT = 5
+_BALANCING_SWEEPS = 12
+# The product of two entries below this power of two underflows.
+_SMALLEST_EXPONENT = -500
 
 
 def are_independent(forms: Sequence[Form], budget: Budget) -> bool:
@@ -99,6 +111,7 @@ def _slopes(form: Form, direction: float) -> dict[int, float]:
 
 
 def _cost(rows: int, columns: int) -> float:
+    """Return the steps that one least-squares problem takes, as fitted to timings."""
     return 200 + 3 * rows + rows * columns * (20 + min(rows, columns)) / 700
 
 
@@ -128,10 +141,10 @@ def _solution(rows: np.ndarray, strict: int) -> np.ndarray | None:
     target = np.zeros(len(system))
     target[-1] = 1.0
     try:
-        mix, distance = nnls(system, target, maxiter=30 * len(rows))
+        mix, distance = nnls(system, target, maxiter=_ITERATIONS_PER_ROW * len(rows))
     except (RuntimeError, np.linalg.LinAlgError):  # No convergence, so no proof.
         return np.zeros(len(units))
-    if distance < 1e-7 and _cancels(system, target, mix):
+    if distance < _NEAR_MISS and _cancels(system, target, mix):
         return None
     return mix @ rows * units
 
@@ -141,16 +154,16 @@ def _balanced(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     present = rows != 0
     logs = np.frexp(rows)[1]
     column_shift = np.zeros(rows.shape[1], dtype=int)
-    if np.abs(logs).max() <= 5:
+    if np.abs(logs).max() <= _BALANCED_EXPONENT:
         return rows, np.ones(rows.shape[1])
     in_row, in_column = np.maximum(present.sum(axis=1), 1), np.maximum(present.sum(axis=0), 1)
     row_logs, column_logs = logs.sum(axis=1), logs.sum(axis=0)
-    for _ in range(12):
+    for _ in range(_BALANCING_SWEEPS):
         row_shift = (row_logs + present @ column_shift) // in_row
         column_shift = -((column_logs - row_shift @ present) // in_column)
     shifts = column_shift - row_shift[:, None]
-    shifts -= np.where(present, logs + shifts, -2000).max(axis=1, keepdims=True)
-    if (logs + shifts)[present].min() < -500:
+    shifts -= np.where(present, logs + shifts, 4 * _SMALLEST_EXPONENT).max(axis=1, keepdims=True)
+    if (logs + shifts)[present].min() < _SMALLEST_EXPONENT:
         raise OutOfWork  # An entry would underflow, and a proof without it would be false.
     return np.ldexp(rows, shifts), np.ldexp(1.0, column_shift - column_shift.max())
 

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from .budget import Budget, OutOfWork
 from .certificates import contradict
-from .order import Order
+from .order_graph import OrderGraph
 from .regions import AllOf, Form, Region
 
+# About a second and a half, the longest that a user should wait for a proof.
 SEARCH_STEPS = 1_500_000
 
 
@@ -38,9 +39,9 @@ def is_empty(region: Region, budget: Budget | None = None) -> bool:
 
 
 def _search(region: Region, budget: Budget) -> bool:
-    root = Order()
+    root = OrderGraph()
     budget.spend(20)
-    stack: list[tuple[Order, list[Form], list[_Node], bool]] = [
+    stack: list[tuple[OrderGraph, list[Form], list[_Node], bool]] = [
         (root, [], [_encoded(region, root, {}, budget)], True)
     ]
     while stack:
@@ -64,7 +65,9 @@ def _search(region: Region, budget: Budget) -> bool:
     return True
 
 
-def _encoded(region: Region, order: Order, seen: dict[Form, _Literal], budget: Budget) -> _Node:
+def _encoded(
+    region: Region, order: OrderGraph, seen: dict[Form, _Literal], budget: Budget
+) -> _Node:
     if not isinstance(region, Form):
         budget.spend(2 * len(region.parts))
         parts = [_encoded(part, order, seen, budget) for part in region.parts]
@@ -77,7 +80,7 @@ def _encoded(region: Region, order: Order, seen: dict[Form, _Literal], budget: B
 
 
 def _propagate(
-    order: Order, facts: list[Form], nodes: list[_Node], budget: Budget
+    order: OrderGraph, facts: list[Form], nodes: list[_Node], budget: Budget
 ) -> list[_Clause] | None:
     """Record all that `nodes` force; return the choices left, or None on a contradiction."""
     while True:
@@ -108,7 +111,7 @@ def _propagate(
         nodes = list(reversed(choices))
 
 
-def _undecided(node: _Node, order: Order, budget: Budget) -> _Node | bool:
+def _undecided(node: _Node, order: OrderGraph, budget: Budget) -> _Node | bool:
     """Return the truth of `node`, or the part of it that the order leaves open."""
     if isinstance(node, _Literal):
         truth = order.decide(node.upper, node.lower)
@@ -126,7 +129,7 @@ def _undecided(node: _Node, order: Order, budget: Budget) -> _Node | bool:
     return parts[0] if parts else node.needs_all
 
 
-def _lacks_extreme(order: Order, choices: list[_Clause], budget: Budget) -> bool:
+def _lacks_extreme(order: OrderGraph, choices: list[_Clause], budget: Budget) -> bool:
     """Tell whether some set of quantities is left with no largest, or no smallest, member.
 
     Trying alternatives would take factorial time to find that one of k must be the largest.

@@ -7,19 +7,22 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from ..errors import HypothesisError
+from ..geometry import EVERYTHING, Form, OutOfWork
 from ..geometry.algebra import is_constant, leading_weight, rescaled
-from ..geometry.budget import OutOfWork
-from ..geometry.regions import EVERYTHING, Constraint, Form, Hypothesis
+from .hypothesis import Constraint, Hypothesis
 from .messages import listing, pointed, shortened
-from .names import NONE_REFUSED, Names
-from .parser import OUT_OF_RANGE, Parser
-from .pieces import Solver
-from .signs import MAX_BRANCHES, has_ties
-from .tokens import Scanner, Token
-from .tree import Comparison, Tree, comparisons, conditions
+from .solve.pieces import Solver
+from .solve.signs import MAX_BRANCHES, has_ties
+from .syntax.names import NONE_REFUSED, Names
+from .syntax.parser import OUT_OF_RANGE, Parser
+from .syntax.tokens import Scanner, Token
+from .syntax.tree import Comparison, Tree, comparisons, conditions
 
+# Far beyond any real call, yet read within a second.
 MAX_CHARACTERS = 100_000
 MAX_HYPOTHESES = 1000
+# Trimming a conflict stops at blocks of this share of it: a long cycle has nothing to spare.
+_FINEST_BLOCK = 1 / 32
 Hypotheses: TypeAlias = str | Sequence[str] | Mapping[str, str]
 _EXAMPLE = "such as 'a > b', ['a > b', 'a = b'] or {'mine': 'a > b'}"
 
@@ -156,7 +159,7 @@ def _at_fault(parts: list[Tree]) -> list[Comparison]:
     solver = Solver()
     size = len(parts)
     with suppress(OutOfWork, OverflowError):
-        while size > 1 and len(parts) <= 32 * size:  # A long cycle is not worth trimming.
+        while size > 1 and size >= _FINEST_BLOCK * len(parts):
             size = (min(size, len(parts)) + 1) // 2
             for start in reversed(range(0, len(parts), size)):
                 rest = parts[:start] + parts[start + size :]

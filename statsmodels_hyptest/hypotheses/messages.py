@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..errors import HypothesisError
 
+# The characters of a hypothesis that fit on a line, and how many of them lead up to the fault.
 _WINDOW = 72
 _LEAD = 24
 

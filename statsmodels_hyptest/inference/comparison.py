@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import HypothesisError, suggestion
-from ..geometry.regions import EVERYTHING, AllOf, Hypothesis, Piece, Region, complement, joined
-from ..hypotheses import is_empty
+from ..geometry import is_empty
+from ..geometry.regions import EVERYTHING, AllOf, Piece, Region, complement, joined
+from ..hypotheses import Hypothesis
 from ..options import Options
 from ..priors.diffuse import limit_of
 

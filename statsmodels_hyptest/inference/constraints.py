@@ -8,17 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.regions import (
-    AllOf,
-    AnyOf,
-    Constraint,
-    Form,
-    Hypothesis,
-    complement,
-    conjuncts,
-    renumbered,
-)
-from ..hypotheses import is_empty
+from ..geometry import is_empty
+from ..geometry.regions import AllOf, AnyOf, Form, complement, conjuncts, renumbered
+from ..hypotheses import Constraint, Hypothesis
 from ..models import Estimates
 from ..probability import Distribution, integrate
 from ..probability.distribution import affine_rows

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..geometry.regions import Hypothesis
+from ..hypotheses import Hypothesis
 from ..models import Estimates
 from ..options import DEFAULT_SEED, Options
 from ..priors.prior import Prior

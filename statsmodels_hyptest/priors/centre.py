@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from ..geometry.regions import Form, Hypothesis
+from ..geometry.regions import Form
+from ..hypotheses import Hypothesis
 
 # Relative size below which a difference counts as rounding.
 _ROUNDING = 1e-11

@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from ..errors import HypothesisError
+from ..geometry import is_empty
 from ..geometry.regions import Form, Region, complement, forms
-from ..hypotheses import is_empty
 from .centre import has_constant
 
 _PROBES = 512

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import ModelError
-from ..geometry.regions import Hypothesis
-from ..hypotheses import boundaries, resolve_name
+from ..geometry import Form, boundaries
+from ..hypotheses import Hypothesis, resolve_name
 from ..models import Estimates
 from ..models.estimates import Groups
 from ..options import Options
@@ -111,7 +111,7 @@ def _centre(
     if isinstance(given, float):
         return np.full(posterior.loc.shape, given)
     if any(map(has_constants, hypotheses)):
-        rows, values = boundaries(hypotheses, len(estimates.names))
+        rows, values = boundaries(_bounds(hypotheses), len(estimates.names))
         centre = least_squares_point(rows, values, posterior.scale)
     else:
         centre = np.zeros(posterior.loc.shape)
@@ -132,7 +132,7 @@ def _scale_matters(hypothesis: Hypothesis, centre: np.ndarray) -> bool:
         return True
     if not has_constants(hypothesis) and not centre.any():
         return False
-    return not lies_on(*boundaries((hypothesis,), centre.shape[1]), centre)
+    return not lies_on(*boundaries(hypothesis.boundary, centre.shape[1]), centre)
 
 
 def _minimal_share(
@@ -143,7 +143,7 @@ def _minimal_share(
 ) -> int:
     """Return the number of observations whose information the prior holds at ``fraction=1``."""
     if options.prior == "bain":
-        stacked = np.column_stack(boundaries(hypotheses, len(estimates.names)))
+        stacked = np.column_stack(boundaries(_bounds(hypotheses), len(estimates.names)))
         return int(independent_columns(stacked).sum())
     return 1 if posterior.df is None else estimates.k + 1
 
@@ -179,3 +179,7 @@ def _grouped_scale(groups: Groups, share: float, spent: int, df: float | None) -
         )
     ratio = 1.0 if df is None else groups.variance_ratio
     return groups.cov * (ratio * (groups.sizes.sum() - spent) / (share - spent))
+
+
+def _bounds(hypotheses: Sequence[Hypothesis]) -> list[Form]:
+    return [form for hypothesis in hypotheses for form in hypothesis.boundary]

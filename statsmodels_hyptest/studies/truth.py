@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..geometry.regions import AllOf, Form, Hypothesis, Region
+from ..geometry.regions import AllOf, Form, Region
+from ..hypotheses import Hypothesis
 from .replicates import MOST_NOBS, Design
 
 # Relative size below which a difference counts as rounding, as that of 0.1 + 0.2 and 0.3.

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from statsmodels_hyptest.errors import HypothesisError
+from statsmodels_hyptest.geometry import boundaries
 from statsmodels_hyptest.geometry.regions import forms
-from statsmodels_hyptest.hypotheses import boundaries, compile_hypotheses
+from statsmodels_hyptest.hypotheses import compile_hypotheses
 
 NAMES = list("abcde")
 MANY = [f"x{i}" for i in range(201)]
@@ -208,6 +209,6 @@ def test_any_text_gives_a_result_or_a_hypothesis_error(text, names):
         compiled = compile_hypotheses(text, names)
     except HypothesisError:
         return
-    rows, constants = boundaries(compiled, len(names))
+    rows, constants = boundaries([form for each in compiled for form in each.boundary], len(names))
     assert len(rows)
     assert math.isfinite(rows.sum() + constants.sum())

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from statsmodels_hyptest.errors import HypothesisError
+from statsmodels_hyptest.geometry import is_empty
 from statsmodels_hyptest.geometry.regions import AllOf, Form, complement, contains, forms
-from statsmodels_hyptest.hypotheses import compile_hypotheses, is_empty
+from statsmodels_hyptest.hypotheses import compile_hypotheses
 
 NAMES = list("abc")
 RNG = np.random.default_rng(2)

@@ -1,29 +1,16 @@
-"""Implied constraints, equalities, boundaries and emptiness."""
-
-import itertools
-import random
+"""Implied constraints and equalities."""
 
 import numpy as np
 import pytest
 
-from statsmodels_hyptest.geometry.regions import EVERYTHING, AllOf, Form, complement, forms
-from statsmodels_hyptest.hypotheses import boundaries, compile_hypotheses, is_empty
+from statsmodels_hyptest.geometry.regions import EVERYTHING, Form, forms
+from statsmodels_hyptest.hypotheses import compile_hypotheses
 
 NAMES = [*"abcde", *[f"x{i}" for i in range(30)]]
 
 
 def pieces(text):
     return compile_hypotheses(text, NAMES)[0].pieces
-
-
-def planes(text):
-    rows, constants = boundaries(compile_hypotheses(text, NAMES), 3)
-    return sorted(map(tuple, np.column_stack([rows, constants]).tolist()))
-
-
-def cover_everything(texts):
-    compiled = compile_hypotheses(texts, NAMES)
-    return is_empty(AllOf(tuple(complement(each.pieces[0].region) for each in compiled)))
 
 
 @pytest.mark.parametrize(
@@ -114,65 +101,3 @@ def test_dense_redundant_equalities_are_recognised():
 def test_sign_branches(text, count, equalities, is_whole):
     shapes = [(len(piece.equalities), piece.region == EVERYTHING) for piece in pieces(text)]
     assert shapes == [(equalities, is_whole)] * count
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("a > 1; 2*a < 2; a = 1", [(1, 0, 0, 1)]),
-        ("a > 0 & 0.2 < a < 0.3", [(1, 0, 0, 0.2), (1, 0, 0, 0.3)]),
-        ("absolute 0 < a < 0.1", [(1, 0, 0, -0.1), (1, 0, 0, 0.1)]),
-        ("abs(a) > abs(b); a > b", [(1, -1, 0, 0), (1, 1, 0, 0)]),
-        ("abs(abs(a) - 2) < 1", [(1, 0, 0, -3), (1, 0, 0, -1), (1, 0, 0, 1), (1, 0, 0, 3)]),
-        ("1 < a = b & a > 0", [(1, -1, 0, 0), (1, 0, 0, 1)]),
-    ],
-)
-def test_boundaries(text, expected):
-    assert planes(text) == expected
-
-
-def test_long_sum_of_absolute_values_is_centred_where_they_vanish():
-    text = " + ".join(f"abs({name} - {i})" for i, name in enumerate(NAMES)) + " < 1"
-    rows, constants = boundaries(compile_hypotheses(text, NAMES), len(NAMES))
-    assert np.linalg.lstsq(rows, constants, rcond=None)[0] == pytest.approx(range(35), abs=1e-9)
-
-
-def extremes(count, symbol):
-    names = NAMES[:count]
-    return [f"absolute {x} {symbol} ({' & '.join(y for y in names if y != x)})" for x in names]
-
-
-def orders(count, keyword):
-    return [keyword + " > ".join(order) for order in itertools.permutations(NAMES[:count])]
-
-
-def ladder(term, count):
-    steps = [f"{i / 10} < {term} < {(i + 1) / 10}" for i in range(count)]
-    return [f"{term} < 0", f"{term} > {count / 10}", *steps]
-
-
-PARTITIONS = {
-    "largest of 5": extremes(5, ">"),
-    "largest of 30": extremes(30, ">"),
-    "smallest of 30": extremes(30, "<"),
-    "orders of 4": orders(4, ""),
-    "orders of 5": orders(5, ""),
-    "absolute orders of 5": orders(5, "absolute "),
-    "ladder": ladder("a", 200),
-    "absolute ladder": ladder("abs(a)", 7)[1:],
-    "ladder of a difference": ladder("a - b", 10),
-    "small or signed": ["abs(a) < 1", "a > 1", "a < -1"],
-    "cones": ["a > abs(b)", "-a > abs(b)", "abs(b) > abs(a)"],
-    "ties": ["abs(a + b) < abs(a) + abs(b)", "(a, b) > 0", "(a, b) < 0"],
-    "a sliver": ["a < 1", "a > 1 + 1e-9", "1 < a < 1 + 1e-9"],
-    "sums": ["a + b < 1", "a > 0.5 & a + b > 1", "a < 0.5 & b > 0.5"],
-}
-
-
-@pytest.mark.parametrize("name", PARTITIONS)
-def test_a_partition_covers_everything_and_needs_every_part(name):
-    texts = PARTITIONS[name]
-    assert cover_everything(texts[:-1]) is False
-    shuffled = random.Random(0).sample(texts, len(texts))
-    assert cover_everything(shuffled) is True
-    assert cover_everything(shuffled[1:]) is False

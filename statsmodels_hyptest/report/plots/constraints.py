@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...geometry.regions import Form, Hypothesis, conjuncts
+from ...geometry.regions import Form, conjuncts
+from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ..digits import format_probability
 from .canvas import DARK, MEDIUM, highest, label, open_axes, open_rows, set_title, write_beside_rows

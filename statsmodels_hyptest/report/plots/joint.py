@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...geometry.regions import AllOf, Form, Hypothesis, Region, coefficients, conjuncts, contains
-from ...hypotheses import resolve_name
+from ...geometry.regions import AllOf, Form, Region, coefficients, conjuncts, contains
+from ...hypotheses import Hypothesis, resolve_name
 from ...inference.results import Evidence
 from ...models import require_testable
 from ..digits import format_probability

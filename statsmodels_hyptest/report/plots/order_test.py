@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import suggestion
-from ...geometry.regions import Hypothesis
+from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ..describe import format_pmp
 from .canvas import draw_prior_and_posterior, highest, open_rows, set_title, write_beside_rows

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from ..errors import HypothesisError
-from ..geometry.algebra import (
+from ...errors import HypothesisError
+from ...geometry import AllOf, AnyOf, Form
+from ...geometry.algebra import (
     LARGEST,
     absolute_value,
     in_range,
@@ -18,11 +19,11 @@ from ..geometry.algebra import (
     rescaled,
     total,
 )
-from ..geometry.regions import AllOf, AnyOf, Form
-from .messages import fault
+from ..messages import fault
 from .tokens import Token
 from .tree import Comparison, Junction, Tree, junction
 
+# What the sampler can integrate, and what two groups of that many coefficients expand to.
 MAX_COEFFICIENTS = 200
 MAX_CONSTRAINTS = 20_000
 MAX_TERMS = 500_000

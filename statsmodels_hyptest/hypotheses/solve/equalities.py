@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..geometry.algebra import arguments, evident_sign, is_constant, rescaled, signed
-from ..geometry.budget import Budget, OutOfWork
-from ..geometry.emptiness import is_empty
-from ..geometry.regions import AllOf, Form, Region, joined
+from ...geometry import AllOf, Budget, Form, OutOfWork, Region, joined
+from ...geometry.algebra import arguments, evident_sign, is_constant, rescaled, signed
+from ...geometry.emptiness import is_empty
 from .signs import MAX_BRANCHES, region_of
 from .subspace import Subspace
 

@@ -7,12 +7,14 @@ comparison is written out by signs.
 
 from __future__ import annotations
 
-from ..geometry.algebra import arguments, evident_sign, occurrences, signed
-from ..geometry.budget import Budget, OutOfWork
-from ..geometry.emptiness import is_empty
-from ..geometry.regions import EVERYTHING, NOTHING, AllOf, AnyOf, Form, Region, joined
+from ...geometry import EVERYTHING, NOTHING, AllOf, AnyOf, Budget, Form, OutOfWork, Region, joined
+from ...geometry.algebra import arguments, evident_sign, occurrences, signed
+from ...geometry.emptiness import is_empty
 
+# Each case is an integral of its own. These are the signs of ten absolute values.
 MAX_BRANCHES = 1024
+# Sums of weights that differ by less may be equal but for rounding.
+_ROUNDING = 1e-12
 
 
 def region_of(form: Form, with_ties: bool, budget: Budget) -> Region:
@@ -54,7 +56,7 @@ def _may_vanish(form: Form) -> bool:
         for index, weight in (*part.linear, (-1, part.constant)):
             contributions.setdefault(index, []).append(abs(weight) * scale)
         pending += [(inner, abs(weight) * scale) for inner, weight in part.absolute]
-    return all(2 * max(sizes) <= sum(sizes) * (1 + 1e-12) for sizes in contributions.values())
+    return all(2 * max(sizes) <= sum(sizes) * (1 + _ROUNDING) for sizes in contributions.values())
 
 
 def _cells(form: Form, budget: Budget, only_ties: bool = False) -> list[tuple[list[Form], Form]]:

@@ -18,7 +18,7 @@ Edge: TypeAlias = tuple[int, int]
 _NO_NODES: frozenset[int] = frozenset()
 
 
-class Order:
+class OrderGraph:
     """What is known of the quantities: which exceed which, and the bounds of each."""
 
     def __init__(self) -> None:
@@ -82,7 +82,7 @@ class Order:
         node = self._nodes[key] = self._new_node(low, math.inf)
         return node
 
-    def branch(self) -> Order:
+    def branch(self) -> OrderGraph:
         """Return a copy that can take further edges between the same quantities."""
         other = copy.copy(self)
         other.above, other.below = self.above[:], self.below[:]

@@ -9,14 +9,17 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import TypeAlias
 
-from ..geometry.algebra import absolute_value, in_range, rescaled, total
-from ..geometry.budget import Budget
-from ..geometry.regions import Form
+from ...geometry import Budget, Form
+from ...geometry.algebra import absolute_value, in_range, rescaled, total
 
 _Exact: TypeAlias = int | Fraction
 # Weights by coefficient, with the constant at index -1.
 _Row: TypeAlias = dict[int, _Exact]
 _CONSTANT = -1
+# A float holds 15 digits. One that needs nearly all was computed, perhaps as a simple fraction.
+_PRECISION = 1e-15
+_TYPED_DIGITS = 13
+_LARGEST_DENOMINATOR = 10**6
 
 
 class Subspace:
@@ -84,10 +87,10 @@ def _exact_terms(form: Form) -> list[tuple[int, _Exact]]:
 
 def _exact(value: float) -> _Exact:
     """Return the decimal or the simple fraction that a float stands for."""
-    if value.is_integer() and abs(value) < 1e15:
+    if value.is_integer() and abs(value) < 1 / _PRECISION:
         return int(value)
-    if float(f"{value:.13g}") != value:
-        simple = Fraction(value).limit_denominator(10**6)
-        if abs(simple - value) <= 1e-15 * abs(value):
+    if float(f"{value:.{_TYPED_DIGITS}g}") != value:
+        simple = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
+        if abs(simple - value) <= _PRECISION * abs(value):
             return simple
     return Fraction(repr(value))

@@ -8,11 +8,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..errors import HypothesisError, ModelError
-from .messages import fault, pointed, shortened
+from ...errors import HypothesisError, ModelError
+from ..messages import fault, pointed, shortened
 from .names import NUMBER, NUMERAL, QUOTED, Names, quote, unquote
 from .symbols import plain_symbols, without_invisibles
 
+# Each level takes about ten of the 1,000 frames that Python's stack allows.
 MAX_DEPTH = 50
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from ..geometry.budget import Budget
-from ..geometry.emptiness import SEARCH_STEPS, is_empty
-from ..geometry.regions import NOTHING, AllOf, AnyOf, Form, Piece, Region, forms, joined
+from ...geometry import NOTHING, AllOf, AnyOf, Budget, Form, Piece, Region, forms, joined
+from ...geometry.emptiness import SEARCH_STEPS, is_empty
+from ..syntax.tree import Comparison, Junction, Tree, comparisons
 from .equalities import branches
 from .signs import region_of
 from .simplify import simplified
 from .subspace import Subspace
-from .tree import Comparison, Junction, Tree, comparisons
 
-_EXPANDING_STEPS = 1_500_000
+# Running out of work refuses a hypothesis while expanding, but only keeps constraints in tidying.
+_EXPANDING_STEPS = SEARCH_STEPS
 _TIDYING_STEPS = 400_000
 _WHOLE_SPACE = Subspace()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from ..geometry.regions import AllOf, AnyOf, Form
+from ...geometry import AllOf, AnyOf, Form
 
 
 class Comparison(NamedTuple):

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..geometry.budget import Budget, OutOfWork
-from ..geometry.certificates import are_independent
-from ..geometry.emptiness import is_empty
-from ..geometry.order import Edge, Order
-from ..geometry.regions import NOTHING, AllOf, AnyOf, Form, Region, complement, conjuncts, joined
+from ...geometry import (
+    NOTHING,
+    AllOf,
+    AnyOf,
+    Budget,
+    Form,
+    OutOfWork,
+    Region,
+    complement,
+    conjuncts,
+    joined,
+)
+from ...geometry.certificates import are_independent
+from ...geometry.emptiness import is_empty
+from ...geometry.order_graph import Edge, OrderGraph
 
 
 def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
@@ -34,7 +44,7 @@ def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
 
 def _reduced_by_order(parts: list[Form | AnyOf]) -> tuple[list[Region], bool]:
     """Return the parts that the graph does not imply, and whether nothing else can be implied."""
-    order = Order()
+    order = OrderGraph()
     edges: dict[Edge, Form] = {}
     unions: list[Region] = []
     for part in parts:
