@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from ..errors import width_of
 from .latex_escape import escape
-from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, width_of, wrap
+from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, wrap
 
 # A tabular cannot break across pages, so a long table becomes several.
 _LINES_PER_TABULAR = 36

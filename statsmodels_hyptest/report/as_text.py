@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, width_of, wrap
+from ..errors import width_of
+from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, wrap
 
 RULE = "=" * WIDTH
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
+
+from ..errors import width_of
 
 WIDTH = 80
 GAP = 2
@@ -30,16 +31,6 @@ def printable(text: str) -> str:
         return text
     return "".join(
         char if char.isprintable() else " " if char.isspace() else ascii(char)[1:-1]
-        for char in text
-    )
-
-
-def width_of(text: str) -> int:
-    """Return the columns that `text` takes in a terminal."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
         for char in text
     )
 

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..errors import listing
 from ..inference.results import Evidence
 from .digits import MISSING, format_log, format_probability
 
 DENSITY_MARK = "*"
 
-_MOST_LISTED = 10
+_MOST_LISTED = 9
 # A Bayes factor this close to 1 would be read out as "1.0 times as likely".
 _EVEN = math.log(1.05)
 _ROUGH = 0.05
@@ -163,7 +164,4 @@ def _weights(evidence: Evidence) -> str:
 
 
 def _listed(labels: Sequence[str]) -> str:
-    shown = [f'"{label}"' if " " in label else label for label in labels]
-    if len(shown) > _MOST_LISTED:
-        shown[_MOST_LISTED - 1 :] = [f"{len(shown) - _MOST_LISTED + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return listing([f'"{label}"' if " " in label else label for label in labels], most=_MOST_LISTED)
