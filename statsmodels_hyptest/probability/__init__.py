@@ -1,8 +1,33 @@
-"""The log mass of a region under a multivariate t or normal, with its error."""
+"""The log mass of a region under a multivariate t or normal, with its error: the sampler.
 
-from .counting import count
-from .distribution import Distribution, Mass, condition, draw
+`integrate` chooses among the methods, one to a folder, by the region's structure.
+
+- `exact`: regions in one or two dimensions, and spherical triangles.
+- `polyhedra`: an intersection of constraints, as a mixture of *cells* (convex polyhedra).
+- `unions`: a region with alternatives, as *branches* that are each an intersection.
+- `sign_search`: an intersection with too many cells to list.
+
+`plans` divides a region into *strata*, parts that are sampled independently, and `strata` adds
+them up until the error is small enough. `count` is plain Monte Carlo, for comparison.
+
+Every function takes a *batch* of distributions over k coefficients; one of them is a *problem*.
+Masses are natural logs, and an error is the standard error of such a log, so a relative one.
+Costs are rough microseconds, counted and never timed, so that results are repeatable.
+"""
+
+from .counting import NUMBERS_AT_ONCE, count
+from .distribution import Distribution, Mass, affine_rows, condition, draw
 from .engine import integrate
 from .frame import span
 
-__all__ = ["Distribution", "Mass", "condition", "count", "draw", "integrate", "span"]
+__all__ = [
+    "NUMBERS_AT_ONCE",
+    "Distribution",
+    "Mass",
+    "affine_rows",
+    "condition",
+    "count",
+    "draw",
+    "integrate",
+    "span",
+]

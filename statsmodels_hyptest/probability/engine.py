@@ -10,14 +10,14 @@ from tqdm import tqdm
 
 from ..geometry import regions
 from ..geometry.regions import EVERYTHING, Form, Region, conjuncts
-from .branches import first_branches, has_open_unions
-from .corner import mass_of_corner
 from .distribution import Distribution, Mass
+from .exact.line import mass_on_line
+from .exact.plane import mass_on_plane
+from .exact.triangle import mass_of_triangle
 from .frame import Frame, few_directions, restrict, whiten
-from .line import mass_on_line
 from .logs import log_difference
-from .plane import mass_on_plane
 from .plans import sampled_mass
+from .unions.branches import first_branches, has_open_unions
 from .work import MOST_WORK, Work
 
 # Above this probability, integrating the complement beats subtracting from 1.
@@ -68,7 +68,7 @@ def integrate(
         frame = whiten(distribution, basis)
         if dimension == 2 and (found := mass_on_plane(region, frame, rtol)) is not None:
             return _exact(*found)
-        if (logs := mass_of_corner(region, frame)) is not None:
+        if (logs := mass_of_triangle(region, frame)) is not None:
             return _exact(logs, np.zeros_like(logs))
         work = Work(rng, progress, MOST_WORK)
         mass = np.empty((4, len(frame.loc)))

@@ -9,22 +9,29 @@ import numpy as np
 
 from ..geometry.emptiness import is_empty
 from ..geometry.regions import AllOf
-from .branches import Branch, Checks, has_open_unions
-from .cells import Cells
 from .frame import Frame
-from .mixture import NUMBERS_AT_ONCE, CellSet, Mixture, cells_at_once, listed_size
-from .patterns import Search, Unlisted
-from .refinement import refined
-from .strata import Listed, Stratum, Tolerance, add_up, grouped
-from .survey import Atlas
+from .polyhedra.cells import Cells
+from .polyhedra.mixture import (
+    NUMBERS_AT_ONCE,
+    CellSet,
+    Mixture,
+    cells_at_once,
+    grouped,
+    listed_size,
+)
+from .sign_search.cache import CellCache
+from .sign_search.search import Search, Unlisted
+from .strata import Listed, Stratum, Tolerance, add_up
+from .unions.branches import Branch, Checks, has_open_unions
+from .unions.refinement import refined
 from .work import Work
 
 MOST_LISTED = 2048
 MOST_NUMBERS = 4_500_000
 # What a problem may spend on open unions before it is refined on its own.
-UNREFINED_WORK = 2e6
+UNREFINED_WORK = 2000
 # Searched cells converge slowly, so more work would buy little.
-SEARCH_WORK = 3.2e9
+SEARCH_WORK = 3.2e6
 
 
 def sampled_mass(
@@ -49,10 +56,12 @@ def sampled_mass(
         alone = (found[1] > tolerance(found[0])).nonzero()[0]
     for problem in alone:
         part, effort = frame.take(slice(problem, problem + 1)), work.fresh(work.left)
-        own, cells, log_focus = branches, every, None
+        own, cells, log_allocation = branches, every, None
         if is_open:
-            own, cells, log_focus = refined(branches, every, part, _when_rare(tolerance), effort)
-        strata, is_sure = _strata(own, cells, log_focus, part, tolerance, effort)
+            own, cells, log_allocation = refined(
+                branches, every, part, _when_rare(tolerance), effort
+            )
+        strata, is_sure = _strata(own, cells, log_allocation, part, tolerance, effort)
         log, error = add_up(strata, 1, tolerance, effort)
         found[:, problem] = log[0], error[0] if is_sure else np.inf
     return found
@@ -70,7 +79,7 @@ def _can_list(cells: Cells, branches: int, frame: Frame) -> bool:
 def _strata(
     branches: list[Branch],
     every: list[Cells],
-    log_focus: np.ndarray | None,
+    log_allocation: np.ndarray | None,
     frame: Frame,
     tolerance: Tolerance,
     work: Work,
@@ -92,19 +101,21 @@ def _strata(
                 if cells.is_even and not checks and not frame.loc.any():
                     patterns, log_weight = patterns[: len(patterns) // 2], math.log(2)
             else:
-                atlas = Atlas(cells, frame, work)
-                search = Search(atlas, _when_rare(tolerance), 1 / searched)
+                cache = CellCache(cells, frame, work)
+                search = Search(cache, _when_rare(tolerance), 1 / searched)
                 patterns = search.listed
                 if search.proposal is not None:
-                    strata.append(Unlisted(search.proposal, atlas, place, checks))
+                    strata.append(Unlisted(search.proposal, cache, place, checks))
                 doubts.append(
                     not search.is_sure and not is_empty(AllOf(branches[place].constraints))
                 )
             at_once = cells_at_once(cells, frame)
             for start in range(0, len(patterns), at_once):
                 rows = cells.rows(patterns[start : start + at_once])
-                yield CellSet(rows, np.full(len(rows), log_weight), cells.hubs, place)
+                yield CellSet(rows, np.full(len(rows), log_weight), cells.leading, place)
 
     for group in grouped(listed_sets(), frame):
-        strata.append(Listed(Mixture(group, frame, work, bool(checks)), checks, work, log_focus))
+        strata.append(
+            Listed(Mixture(group, frame, work, bool(checks)), checks, work, log_allocation)
+        )
     return strata, not any(doubts)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .branches import Checks
-from .frame import Frame
 from .logs import LOG_ZERO, log_sum
-from .mixture import BLOCK, NUMBERS_AT_ONCE, CellSet, Mixture, cell_size
 from .points import LONGEST_RUN
+from .polyhedra.mixture import BLOCK, NUMBERS_AT_ONCE, Mixture
+from .unions.branches import Checks
 from .work import Work
 
 # Independent randomisations, whose spread gives the error.
@@ -43,21 +42,6 @@ class Stratum(Protocol):
         """Return `RUNS` independent estimates for each of `problems`."""
 
 
-def grouped(sets: Iterable[CellSet], frame: Frame) -> Iterator[list[CellSet]]:
-    """Gather sets of cells into groups that are small enough for one mixture."""
-    group: list[CellSet] = []
-    count = most_rows = 0
-    for cells in sets:
-        most_rows = max(most_rows, cells.rows.shape[1])
-        if group and (count + len(cells.rows)) * cell_size(most_rows, frame) > NUMBERS_AT_ONCE:
-            yield group
-            group, count, most_rows = [], 0, cells.rows.shape[1]
-        group.append(cells)
-        count += len(cells.rows)
-    if group:
-        yield group
-
-
 def run_means(
     mixture: Mixture,
     checks: Checks,
@@ -76,21 +60,21 @@ def run_means(
         if x is not None:
             log_weight += checks.log_share(x, mixture.branch[cell])
             means[0, part] = log_sum(log_weight.reshape(-1, length))
-        work.spend((mixture.cost + checks.cost) * log_weight.size, log_weight.size)
+        work.charge((mixture.cost + checks.cost) * log_weight.size, log_weight.size)
     means[1] += math.log(mixture.unseen(length))
     return means - math.log(length)
 
 
 class Listed:
-    """A stratum of cells that are all fitted once; `log_focus` scales each branch's share."""
+    """A stratum of cells that are all fitted once; `log_allocation` scales each branch's share."""
 
     def __init__(
-        self, mixture: Mixture, checks: Checks, work: Work, log_focus: np.ndarray | None = None
+        self, mixture: Mixture, checks: Checks, work: Work, log_allocation: np.ndarray | None = None
     ) -> None:
         self._mixture, self._checks, self._work = mixture, checks, work
         self._log_share = mixture.log_mass
-        if log_focus is not None:
-            self._log_share = mixture.log_mass + log_focus[mixture.branch]
+        if log_allocation is not None:
+            self._log_share = mixture.log_mass + log_allocation[mixture.branch]
         # A round has a fixed cost, which a large batch spreads thinly enough to start small.
         blocks = 1 if len(mixture.log_mass) > 16 else 2 if len(mixture.branch) == 1 else 4
         self.first_length = blocks * BLOCK

@@ -5,24 +5,29 @@ from __future__ import annotations
 import numpy as np
 from tqdm import tqdm
 
-# Work is counted in estimated nanoseconds, never read from a clock, so results are repeatable.
-MOST_WORK = 6e9
+from ..geometry.budget import Budget
+
+# Six seconds' worth: about as long as a user at a prompt will wait for one number.
+MOST_WORK = 6e6
 
 
-class Work:
-    """The random numbers, the progress bar and the work left for one integral."""
+class Work(Budget):
+    """The budget of one integral, in microseconds, with its random numbers and progress bar."""
 
-    def __init__(self, rng: np.random.Generator, progress: tqdm | None, left: float) -> None:
+    def __init__(self, rng: np.random.Generator, progress: tqdm | None, steps: float) -> None:
+        super().__init__(steps)
         self.rng = rng
         self.progress = progress
-        self.left = left
 
-    def fresh(self, left: float) -> Work:
-        """Return a separate allowance with the same random numbers and progress bar."""
-        return Work(self.rng, self.progress, left)
+    def fresh(self, steps: float) -> Work:
+        """Return a separate budget with the same random numbers and progress bar."""
+        return Work(self.rng, self.progress, steps)
 
-    def spend(self, nanoseconds: float, points: int = 0) -> None:
-        """Record work that has been done, and the points that it drew."""
-        self.left -= nanoseconds
+    def charge(self, steps: float, points: int = 0) -> None:
+        """Record work that is done, and the points that it drew.
+
+        Unlike `spend` it never raises: a sampler that runs out still has an estimate to report.
+        """
+        self.left -= steps
         if self.progress is not None:
             self.progress.update(points)

@@ -7,7 +7,7 @@ import numpy as np
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.probability import plans
-from tests.probability.test_modes import rugged
+from tests.probability.sign_search.test_modes import rugged
 from tests.probability.test_reference import CASES, is_long, misses
 
 

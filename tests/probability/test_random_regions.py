@@ -61,7 +61,7 @@ CHAIN_OF_12 = " > ".join(f"x{i}" for i in range(1, 13))
 
 def test_when_work_runs_out_the_larger_error_is_reported_with_a_warning(monkeypatch):
     precise = ht.bayes_order_test(ESTIMATES, CHAIN_OF_12, rtol=1e-3)
-    monkeypatch.setattr(engine, "MOST_WORK", 1e6)
+    monkeypatch.setattr(engine, "MOST_WORK", 1000)
     with pytest.warns(ht.AccuracyWarning, match="bound on work"):
         test = ht.bayes_order_test(ESTIMATES, CHAIN_OF_12, rtol=1e-5)
     assert test.error["H1"] > 1e-4

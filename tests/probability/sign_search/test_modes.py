@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from statsmodels_hyptest.probability import plans, proposal
+from statsmodels_hyptest.probability import plans
+from statsmodels_hyptest.probability.sign_search import proposal
 
 K = 13
 SIZES = " > ".join(f"abs(x{i})" for i in range(K))

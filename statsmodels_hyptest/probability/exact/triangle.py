@@ -6,15 +6,15 @@ import math
 
 import numpy as np
 
-from ..geometry.regions import AllOf, Form, Region
-from .distribution import affine_rows
-from .frame import Frame
+from ...geometry.regions import AllOf, Form, Region
+from ..distribution import affine_rows
+from ..frame import Frame
 
 # The area is a sum of angles less pi, which cancels in a thinner triangle than this.
 THINNEST = 1e-6
 
 
-def mass_of_corner(region: Region, frame: Frame) -> np.ndarray | None:
+def mass_of_triangle(region: Region, frame: Frame) -> np.ndarray | None:
     """Return the log masses (2, batch) inside and outside; None for any other kind of region."""
     if not isinstance(region, AllOf) or len(region.parts) != 3 or frame.loc.any():
         return None

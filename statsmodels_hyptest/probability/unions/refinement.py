@@ -8,18 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.regions import contains, forms
+from ...geometry.regions import contains, forms
+from ..frame import Frame
+from ..logs import log_sum
+from ..polyhedra.cells import Cells
+from ..polyhedra.mixture import CellSet, Mixture, grouped, listed_size
+from ..work import Work
 from .branches import FEW_BRANCHES, Branch, Checks, fully_opened
-from .cells import Cells
-from .frame import Frame
-from .logs import log_sum
-from .mixture import CellSet, Mixture, listed_size
-from .strata import grouped
-from .work import Work
 
 PILOT = 256
-# The nanoseconds that it takes to remove one unit of variance by drawing more points.
-POINT_COST = 120
+# The microseconds that it takes to remove one unit of variance by drawing more points.
+POINT_COST = 0.12
 MOST_CELLS = 512
 MOST_BRANCHES = 4000
 MOST_NUMBERS = 2_000_000
@@ -47,7 +46,7 @@ def _pilots(
     if any(c.count > MOST_CELLS or listed_size(c, frame) > 2e5 for c in every):
         return None
     sets = (
-        CellSet(cells.rows(cells.all_patterns()), np.zeros(cells.count), cells.hubs, place)
+        CellSet(cells.rows(cells.all_patterns()), np.zeros(cells.count), cells.leading, place)
         for place, cells in enumerate(every)
     )
     pilots = []
@@ -66,7 +65,7 @@ def _pilots(
                     kept, hardest = _checked(branch, x[:, row], log_weight[row])
                     pilots.append(Pilot(branch, every[place], float(log_bound), kept, hardest))
                 checked = sum(len(forms(union)) for union in branch.unions + branch.shared)
-                work.spend(2e5 + 6000 * checked + PILOT * mixture.cost, PILOT)
+                work.charge(200 + 6 * checked + PILOT * mixture.cost, PILOT)
     return pilots
 
 
@@ -88,7 +87,7 @@ def _checked(branch: Branch, x: np.ndarray, log_weight: np.ndarray) -> tuple[flo
 def refined(
     branches: list[Branch], every: list[Cells], frame: Frame, rtol: float, work: Work
 ) -> tuple[list[Branch], list[Cells], np.ndarray]:
-    """Return branches for one problem that waste few points, with their cells and log focus."""
+    """Return branches for one problem that waste few points, their cells and log allocation."""
     at_start = work.left
     pilots = _pilots(branches, every, frame, work)
     if pilots is None:
@@ -107,7 +106,7 @@ def refined(
         waste = np.where(can_open, bounds + 0.5 * np.log(smoothed * (1 - smoothed)), -np.inf)
         numbers = sum(listed_size(pilot.cells, frame) for pilot in pilots)
         # Go on only while sampling as things stand would cost more than opening has so far.
-        affordable = max(2 * (at_start - work.left), 8e6) / POINT_COST
+        affordable = max(2 * (at_start - work.left), 8000) / POINT_COST
         if log_sum(waste) <= log_mass + math.log(rtol * affordable**0.5) or numbers > MOST_NUMBERS:
             break
         order = np.argsort(-waste)[: 8 + len(pilots) // 8]
@@ -123,5 +122,5 @@ def refined(
         else:
             pilots = [pilot for place, pilot in enumerate(pilots) if place not in chosen] + found
             newest = set(map(id, found))
-    log_focus = 0.5 * np.log([pilot.smoothed for pilot in pilots])
-    return [pilot.branch for pilot in pilots], [pilot.cells for pilot in pilots], log_focus
+    log_allocation = 0.5 * np.log([pilot.smoothed for pilot in pilots])
+    return [pilot.branch for pilot in pilots], [pilot.cells for pilot in pilots], log_allocation

@@ -12,10 +12,10 @@ import math
 
 import numpy as np
 
-from ..geometry.regions import Region, contains
+from ...geometry.regions import Region, contains
+from ..frame import Frame
+from ..logs import LOG_ZERO, log_sum
 from .boundary import boundary_lines
-from .frame import Frame
-from .logs import LOG_ZERO, log_sum
 
 # Work grows with the cube of the number of lines.
 MOST_LINES = 24

@@ -21,7 +21,7 @@ ROWS_AT_ONCE = 128
 SHARPEST = 1e-8
 
 
-class Fit(NamedTuple):
+class Gaussians(NamedTuple):
     """Gaussians in which the rows take the values ``mean + loadings @ v``, v standard normal.
 
     The first `dimension` rows are the coordinates themselves. With a radius, s is coordinate 0
@@ -35,14 +35,14 @@ class Fit(NamedTuple):
     log_volume: np.ndarray
     log_mass: np.ndarray
 
-    def take(self, cells: np.ndarray) -> Fit:
+    def take(self, cells: np.ndarray) -> Gaussians:
         """Return the fit of some cells."""
-        return Fit(*[field[cells] for field in self])
+        return Gaussians(*[field[cells] for field in self])
 
 
 def sweep_cost(rows: int, size: int) -> float:
-    """Return a rough time for one sweep over one cell, in nanoseconds."""
-    return 300 + 30 * rows + rows * size * (10 + size / 12)
+    """Return a rough time for one sweep over one cell, in microseconds."""
+    return (300 + 30 * rows + rows * size * (10 + size / 12)) / 1000
 
 
 def log_radius_factor(s: np.ndarray, df: float) -> np.ndarray:
@@ -51,7 +51,7 @@ def log_radius_factor(s: np.ndarray, df: float) -> np.ndarray:
     return (df - 1) * np.log(s) + constant
 
 
-def unfitted(normals: np.ndarray, offsets: np.ndarray, df: float | None) -> Fit:
+def unfitted(normals: np.ndarray, offsets: np.ndarray, df: float | None) -> Gaussians:
     """Return the distribution itself, with no site but that of a t's radius."""
     count, rows, d = normals.shape
     radial = df is not None
@@ -70,10 +70,10 @@ def unfitted(normals: np.ndarray, offsets: np.ndarray, df: float | None) -> Fit:
         mean[:, 0] = mean[:, size] = math.sqrt(df)
         precision[:, size], pull[:, size] = 1.0, 2 * math.sqrt(df)
         log_volume += math.log(math.sqrt(0.5))
-    return Fit(loadings, mean, precision, pull, log_volume, np.zeros(count))
+    return Gaussians(loadings, mean, precision, pull, log_volume, np.zeros(count))
 
 
-def rewhitened(fit: Fit) -> Fit:
+def rewhitened(fit: Gaussians) -> Gaussians:
     """Return the fit in coordinates in which its changed sites again give a standard normal.
 
     Only the change is ever factorised, so very thin and very distant cells stay well conditioned.
@@ -91,10 +91,10 @@ def rewhitened(fit: Fit) -> Fit:
     step = (pull - precision * mean)[:, None] @ loadings
     mean = mean + (loadings @ step.transpose(0, 2, 1))[:, :, 0]
     log_volume = log_volume - np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
-    return Fit(loadings, mean, precision, pull, log_volume, log_mass)
+    return Gaussians(loadings, mean, precision, pull, log_volume, log_mass)
 
 
-def cavities(fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def cavities(fit: Gaussians) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each row's SD and z-score without its own site, and the variance share it keeps."""
     size = fit.loadings.shape[2]
     loadings, mean, precision = fit.loadings[:, size:], fit.mean[:, size:], fit.precision[:, size:]
@@ -120,8 +120,8 @@ def truncated_moments(z: np.ndarray, df: float | None) -> tuple[np.ndarray, np.n
 
 
 def with_log_mass(
-    fit: Fit, sd: np.ndarray, z: np.ndarray, kept: np.ndarray, df: float | None
-) -> Fit:
+    fit: Gaussians, sd: np.ndarray, z: np.ndarray, kept: np.ndarray, df: float | None
+) -> Gaussians:
     """Return the fit with its estimate of each cell's mass, given the cavities."""
     size = fit.loadings.shape[2]
     terms = special.log_ndtr(z) + 0.5 * ((fit.mean[:, size:] / sd - z) ** 2 - np.log(kept))
@@ -131,7 +131,7 @@ def with_log_mass(
     return fit._replace(log_mass=fit.log_volume - 0.5 * distance2 + terms.sum(axis=1))
 
 
-def softened(fit: Fit, normals: np.ndarray) -> tuple[Fit, np.ndarray]:
+def softened(fit: Gaussians, normals: np.ndarray) -> tuple[Gaussians, np.ndarray]:
     """Flatten the sites of rows that agree with the others; also return each row's conflict.
 
     A row's conflict is the share of its correlation with other rows that is negative. Rows that

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from .logs import log_sum
-from .points import systematic
-from .spins import MOST_TABULATED, Annealed, Guess, Ising, Tabulated
-from .survey import Atlas, Survey, pattern_keys
+from ..logs import log_sum
+from ..points import systematic
+from .cache import CellCache, FittedCells, pattern_keys
+from .ising import MOST_TABULATED, Annealed, Ising, Surrogate, Tabulated
 
 # Every member of a group keeps a chance, whatever the regression says.
 EVEN_SHARE = 0.05
@@ -18,37 +18,37 @@ SOFTNESS = (0.4, 1.0, 3.0, 10.0)
 
 
 class Proposal:
-    """Weighted patterns outside the `listed` ones, guided by the cells surveyed so far.
+    """Weighted patterns outside the `listed` ones, guided by the cells fitted so far.
 
-    Each flatter model gets at least the share `safety` of the draws.
+    Each flatter model gets at least the share `defensive_share` of the draws.
     """
 
-    def __init__(self, atlas: Atlas, listed: np.ndarray, safety: float) -> None:
-        self._cells, self._work, self._listed = atlas.cells, atlas.work, set(pattern_keys(listed))
-        survey, count = atlas.survey, len(atlas.cells.signed)
-        self._typical = survey.averaged()
-        flattened = np.exp(0.5 * (survey.log_mass - survey.log_mass.max()))
+    def __init__(self, cache: CellCache, listed: np.ndarray, defensive_share: float) -> None:
+        self._cells, self._work, self._listed = cache.cells, cache.work, set(pattern_keys(listed))
+        fitted, count = cache.fitted, len(cache.cells.signed)
+        self._typical = fitted.averaged()
+        flattened = np.exp(0.5 * (fitted.log_mass - fitted.log_mass.max()))
         self._chances: list[np.ndarray] = []
-        if len(atlas.cells.options) > count:
-            self._chances, explained = _group_chances(survey, atlas.cells.options[count:])
-            survey = survey._replace(log_mass=survey.log_mass - explained)
+        if len(cache.cells.options) > count:
+            self._chances, explained = _group_chances(fitted, cache.cells.options[count:])
+            fitted = fitted._replace(log_mass=fitted.log_mass - explained)
         self._signs: Tabulated | Annealed | None = None
-        self._guess: Guess | None = None
-        self.cost = atlas.cell_cost
+        self._surrogate: Surrogate | None = None
+        self.cost = cache.cell_cost
         if not count:
             return
-        soft = [atlas.isings(self._typical, softness)[0] for softness in SOFTNESS]
-        picks = np.unique(systematic(flattened[None], 2, atlas.work.rng))
-        local = atlas.isings(survey.take(picks), 1.5)
-        self._guess = guess = _regressed(survey, soft + local, count, safety)
+        soft = [cache.isings(self._typical, softness)[0] for softness in SOFTNESS]
+        picks = np.unique(systematic(flattened[None], 2, cache.work.rng))
+        local = cache.isings(fitted.take(picks), 1.5)
+        self._surrogate = surrogate = _regressed(fitted, soft + local, count, defensive_share)
         # With groups, a listed cell's signs also belong to cells that are not listed.
         known = listed[: 0 if self._chances else None, :count]
         if count <= MOST_TABULATED:
-            self._signs = Tabulated(guess, [soft[2], soft[2].scaled(0.3), *local], known)
-            atlas.work.spend(12.0 * 2**count)
+            self._signs = Tabulated(surrogate, [soft[2], soft[2].scaled(0.3), *local], known)
+            cache.work.charge(0.012 * 2**count)
         else:
-            safeguards = [soft[2].scaled(0.6), *(local if guess.misfit > 0.1 else [])]
-            self._signs = Annealed(guess, safeguards, known, self.cost)
+            defensive = [soft[2].scaled(0.6), *(local if surrogate.misfit > 0.1 else [])]
+            self._signs = Annealed(surrogate, defensive, known, self.cost)
         self.cost += self._signs.cost
 
     def log_mass(self, patterns: np.ndarray) -> np.ndarray:
@@ -56,8 +56,10 @@ class Proposal:
         pattern, log_mass = self._typical[:2]
         patterns, count = np.concatenate([pattern, patterns]), len(self._cells.signed)
         logs = np.zeros(len(patterns))
-        if self._guess is not None:
-            logs += self._guess.log_mass(self._guess.model.energy(1.0 - 2.0 * patterns[:, :count]))
+        if self._surrogate is not None:
+            logs += self._surrogate.log_mass(
+                self._surrogate.model.energy(1.0 - 2.0 * patterns[:, :count])
+            )
         for chances, choices in zip(self._chances, patterns.T[count:], strict=True):
             logs += np.log(chances[choices])
         return log_mass + logs[1:] - logs[0]
@@ -71,7 +73,7 @@ class Proposal:
             )
         else:
             signs, log_weight = self._signs.draw(runs, count, self._work.rng)
-            self._work.spend(runs * count * self._signs.cost)
+            self._work.charge(runs * count * self._signs.cost)
         columns = [signs]
         for chances in self._chances:
             picks = systematic(np.tile(chances, (runs, 1)), signs.shape[1], self._work.rng)
@@ -83,16 +85,16 @@ class Proposal:
         return patterns[new], log_weight.ravel()[new], np.arange(runs).repeat(signs.shape[1])[new]
 
 
-def _targets(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
+def _targets(fitted: FittedCells) -> tuple[np.ndarray, np.ndarray]:
     """Return log masses to regress, and weights under which heavy cells count most."""
-    log_mass = survey.log_mass - np.quantile(survey.log_mass, 0.9)
+    log_mass = fitted.log_mass - np.quantile(fitted.log_mass, 0.9)
     return log_mass, np.exp(0.3 * np.minimum(log_mass, 0.0))
 
 
-def _group_chances(survey: Survey, options: list[int]) -> tuple[list[np.ndarray], np.ndarray]:
+def _group_chances(fitted: FittedCells, options: list[int]) -> tuple[list[np.ndarray], np.ndarray]:
     """Return each member's chance of being its group's smallest, and the log mass so explained."""
-    log_mass, weights = _targets(survey)
-    choices = survey.patterns[:, -len(options) :].T
+    log_mass, weights = _targets(fitted)
+    choices = fitted.patterns[:, -len(options) :].T
     chosen = np.hstack([np.eye(size)[each] for size, each in zip(options, choices, strict=True)])
     centred = chosen - weights @ chosen / weights.sum()
     moments = centred.T * weights @ centred + 0.1 * np.eye(sum(options))
@@ -104,13 +106,15 @@ def _group_chances(survey: Survey, options: list[int]) -> tuple[list[np.ndarray]
     return chances, chosen @ effects
 
 
-def _regressed(survey: Survey, models: list[Ising], count: int, safety: float) -> Guess:
-    """Return the guess that best predicts the surveyed log masses.
+def _regressed(
+    fitted: FittedCells, models: list[Ising], count: int, defensive_share: float
+) -> Surrogate:
+    """Return the surrogate that best predicts the fitted log masses.
 
     Its model blends `models`, with corrections to the fields and the strongest couplings.
     """
-    signs = 1.0 - 2.0 * survey.patterns[:, :count]
-    log_mass, weights = _targets(survey)
+    signs = 1.0 - 2.0 * fitted.patterns[:, :count]
+    log_mass, weights = _targets(fitted)
     strongest = np.argsort(-np.abs(np.triu(models[1].coupling)), axis=None)
     first, second = np.divmod(
         strongest[: min(int(weights.sum() / 4), count * (count - 1) // 2, 200)], count
@@ -122,9 +126,9 @@ def _regressed(survey: Survey, models: list[Ising], count: int, safety: float) -
     columns -= weights @ columns
     moments = columns.T * weights @ columns
     # The ridge pulls towards the second model, which is the best guess before any regression.
-    guess = np.eye(len(moments) - 1)[1]
+    surrogate = np.eye(len(moments) - 1)[1]
     ridge = np.diag(1e-4 * moments.diagonal()[:-1] + 10.0 / len(weights))
-    solved = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1] + ridge @ guess)
+    solved = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1] + ridge @ surrogate)
     blend, field, pairs = np.split(solved, [len(models), len(models) + count])
     coupling = np.tensordot(blend, [model.coupling for model in models], axes=1)
     coupling[first, second] += pairs
@@ -142,10 +146,10 @@ def _regressed(survey: Survey, models: list[Ising], count: int, safety: float) -
     ends = np.array([max(z.min(), -3.0) - 0.5, min(z.max(), 3.0) + 0.5])
     slopes = np.clip(1 + (2 * bend[0] * ends + bend[1]) / spread, 0.3, 2.0)
     misfit = float(((miss - powers @ bend) ** 2).sum())
-    return Guess(
+    return Surrogate(
         model,
         tuple((centre + spread * ends).tolist()),
         tuple(slopes.tolist()),
         misfit,
-        min(max(misfit / 4, safety), 0.25),
+        min(max(misfit / 4, defensive_share), 0.25),
     )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.regions import Region, contains
+from ...geometry.regions import Region, contains
+from ..distribution import Distribution, log_density
+from ..logs import log_difference, log_sum, log_tail
 from .boundary import boundary_lines
-from .distribution import Distribution, log_density
-from .logs import log_difference, log_sum, log_tail
 
 MOST_PIECES = 4096
 # Tails whose logs are closer than this cancel, and the midpoint rule is exact to rounding.

@@ -1,7 +1,7 @@
-"""Drawing sign patterns by a guess at their mass, with weights that keep sums unbiased.
+"""Drawing sign patterns by a surrogate for their mass, with weights that keep sums unbiased.
 
-Patterns are rows of 0 (positive) and 1. Both samplers follow the guess wherever it exceeds a
-small share of some flatter `safeguards`, which thus cost nothing where the guess is right.
+Patterns are rows of 0 (positive) and 1. Both samplers follow the surrogate wherever it exceeds a
+small share of some flatter, `defensive` models, which thus cost nothing where it is right.
 """
 
 from __future__ import annotations
@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .logs import LOG_ZERO, log_sum
-from .points import systematic
+from ..logs import LOG_ZERO, log_sum
+from ..points import systematic
 
 # Up to this many signs, a table of all patterns takes a few megabytes and milliseconds.
 MOST_TABULATED = 20
@@ -35,22 +35,22 @@ class Ising(NamedTuple):
         return Ising(self.field * factor, self.coupling * factor)
 
 
-class Guess(NamedTuple):
+class Surrogate(NamedTuple):
     """A pattern's log mass, up to a constant, as a function of its energy in `model`.
 
     The function's slope changes evenly between two energies and is constant beyond them.
     `misfit` is the mean square by which it misses the cells that it was fitted to, and
-    `safety` the share of the draws that each safeguard gets beside it.
+    `defensive_share` the share of the draws that each defensive model gets beside it.
     """
 
     model: Ising
     ends: tuple[float, float]
     slopes: tuple[float, float]
     misfit: float
-    safety: float
+    defensive_share: float
 
     def log_mass(self, energy: np.ndarray) -> np.ndarray:
-        """Return the guess at each energy."""
+        """Return the log mass at each energy."""
         (low, high), (first, last) = self.ends, self.slopes
         rise = energy - low
         bent = np.clip(rise, 0.0, high - low)
@@ -66,14 +66,14 @@ class Tabulated:
 
     cost = 0.0
 
-    def __init__(self, guess: Guess, safeguards: Sequence[Ising], known: np.ndarray) -> None:
-        model, count = guess.model, known.shape[1]
+    def __init__(self, surrogate: Surrogate, defensive: Sequence[Ising], known: np.ndarray) -> None:
+        model, count = surrogate.model, known.shape[1]
         # Evenly spaced draws then stratify the signs that matter most.
         self._order = np.argsort(-np.abs(model.coupling).sum(axis=1) - np.abs(model.field))
         self._known = known[:, self._order] @ (1 << np.arange(count)[::-1])
-        self._table = self._chances(guess.log_mass(self._energies(model)), 1.0)
-        for safeguard in safeguards:
-            chances = self._chances(self._energies(safeguard), guess.safety)
+        self._table = self._chances(surrogate.log_mass(self._energies(model)), 1.0)
+        for flatter in defensive:
+            chances = self._chances(self._energies(flatter), surrogate.defensive_share)
             np.maximum(self._table, chances, out=self._table)
         self._edges = self._table.astype(float).cumsum()
 
@@ -113,12 +113,12 @@ class Annealed:
     """
 
     def __init__(
-        self, guess: Guess, safeguards: Sequence[Ising], known: np.ndarray, use_cost: float
+        self, surrogate: Surrogate, defensive: Sequence[Ising], known: np.ndarray, use_cost: float
     ) -> None:
-        self._guess, self._known = guess, 1.0 - 2.0 * known
-        # A bent guess is the envelope of its tangents.
-        tangents = np.interp([0.0, 0.35, 0.55, 0.75, 1.0], [0.0, 1.0], guess.slopes)
-        self._models = [*map(guess.model.scaled, tangents), *safeguards]
+        self._surrogate, self._known = surrogate, 1.0 - 2.0 * known
+        # A bent surrogate is the envelope of its tangents.
+        tangents = np.interp([0.0, 0.35, 0.55, 0.75, 1.0], [0.0, 1.0], surrogate.slopes)
+        self._models = [*map(surrogate.model.scaled, tangents), *defensive]
         self._fields = np.array([model.field for model in self._models], dtype=np.float32)
         self._couplings = np.array([model.coupling for model in self._models], dtype=np.float32)
         count = known.shape[1]
@@ -127,8 +127,10 @@ class Annealed:
         reach = math.asinh(spread / math.sqrt(count / 4) + 0.1)
         stages = min(math.ceil(2 * reach * math.sqrt(count)), 120)
         self._schedule = np.sinh(np.linspace(0, reach, stages + 1)[1:]) / math.sinh(reach)
-        particle_cost = stages * count * (4 + count / 20)
-        self._crowd = np.clip(math.sqrt(use_cost / particle_cost / (guess.misfit + 0.02)), 4, 64)
+        particle_cost = stages * count * (4 + count / 20) / 1000
+        self._crowd = np.clip(
+            math.sqrt(use_cost / particle_cost / (surrogate.misfit + 0.02)), 4, 64
+        )
         self.cost = float(self._crowd * particle_cost)
 
     def _cooled(
@@ -180,9 +182,9 @@ class Annealed:
 
         code = rng.integers(1 << 40, size=size).astype(float)
         log_weight[np.isin(signs @ code, self._known @ code)] = LOG_ZERO
-        guessed = self._guess.log_mass(self._guess.model.energy(signs))
+        guessed = self._surrogate.log_mass(self._surrogate.model.energy(signs))
         guessed -= log_sum((log_weight + guessed).ravel())
-        mixed += math.log(self._guess.safety) - log_sum((log_weight + mixed).ravel())
+        mixed += math.log(self._surrogate.defensive_share) - log_sum((log_weight + mixed).ravel())
         wanted = np.clip(np.maximum(guessed, mixed), -1e9, 1e9)
         log_mass = log_sum(log_weight + wanted)[:, None]
         picks = systematic(np.exp(log_weight + wanted - log_mass), count, rng)

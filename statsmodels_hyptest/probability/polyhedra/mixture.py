@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..geometry.certificates import rows_contradict
+from ...geometry.certificates import rows_contradict
+from ..frame import Frame
+from ..logs import LOG_ZERO, log_sum
+from ..points import sobol_points, systematic
+from ..work import Work
 from .cells import Cells
-from .frame import Frame
-from .logs import LOG_ZERO, log_sum
-from .points import sobol_points, systematic
+from .gaussians import Gaussians, sweep_cost
 from .propagation import fit_cells
-from .sampler import Sampler
-from .sites import Fit, sweep_cost
-from .work import Work
+from .sequential import SequentialSampler
 
 # Points that share a cell, and with it one small matrix product for each variable.
 BLOCK = 16
@@ -27,14 +27,14 @@ FEW_DIMENSIONS = 16
 
 
 class CellSet(NamedTuple):
-    """Rows (cells, m, k + 1) of cells from one branch, and how many of the rows are hubs.
+    """Rows (cells, m, k + 1) of cells from one branch, and how many of the rows are leading.
 
     Each cell stands for ``exp(log_weight)`` cells like it.
     """
 
     rows: np.ndarray
     log_weight: np.ndarray
-    hubs: int
+    leading: int
     branch: int
 
 
@@ -62,9 +62,24 @@ def cells_at_once(cells: Cells, frame: Frame) -> int:
 
 
 def cell_cost(row_count: int, frame: Frame) -> float:
-    """Return a rough time to fit one cell and set up its sampler, in nanoseconds."""
+    """Return a rough time to fit one cell and set up its sampler, in microseconds."""
     size = min(row_count, frame.factor.shape[2]) + 1
     return 7 * sweep_cost(size + row_count, size)
+
+
+def grouped(sets: Iterable[CellSet], frame: Frame) -> Iterator[list[CellSet]]:
+    """Gather sets of cells into groups that are small enough for one mixture."""
+    group: list[CellSet] = []
+    count = most_rows = 0
+    for cells in sets:
+        most_rows = max(most_rows, cells.rows.shape[1])
+        if group and (count + len(cells.rows)) * cell_size(most_rows, frame) > NUMBERS_AT_ONCE:
+            yield group
+            group, count, most_rows = [], 0, cells.rows.shape[1]
+        group.append(cells)
+        count += len(cells.rows)
+    if group:
+        yield group
 
 
 def whitened_rows(rows: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +92,7 @@ def whitened_rows(rows: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarra
 
 def fit_rows(
     rows: np.ndarray, frame: Frame, work: Work, sites: np.ndarray | None, may_reduce: bool = True
-) -> tuple[Fit, np.ndarray, np.ndarray, np.ndarray | None]:
+) -> tuple[Gaussians, np.ndarray, np.ndarray, np.ndarray | None]:
     """Return the fit of each cell in each frame, which fits failed, and the normals fitted.
 
     Cells with fewer rows than dimensions may be fitted on axes of their own, which come last.
@@ -112,7 +127,7 @@ def _stacked(sets: Sequence[CellSet]) -> np.ndarray:
     return rows
 
 
-def _rounding(fit: Fit, normals: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def _rounding(fit: Gaussians, normals: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Return the relative error from rounding in cells that are very thin or very far out."""
     size, (rows, dimension) = fit.loadings.shape[2], normals.shape[1:]
     distance2 = (fit.mean[cells, size - dimension : size] ** 2).sum(axis=1)
@@ -130,7 +145,7 @@ class Mixture:
     log_mass : ndarray
         The fitted mass of each cell times its weight, with shape (batch, cells).
     cost : float
-        A rough time for one point, in nanoseconds.
+        A rough time for one point, in microseconds.
     rounding : ndarray
         For each problem, the relative error that rounding can cause: infinite if it has kept the
         heaviest cell's fit from settling.
@@ -149,28 +164,28 @@ class Mixture:
         self._frame, self._keeps_points = frame, keeps_points
         batch = len(frame.loc)
         sizes = [len(cells.rows) for cells in sets]
-        hubs, self.branch = np.array([cells[2:] for cells in sets]).repeat(sizes, axis=0).T
-        self._has_hubs = any(cells.hubs for cells in sets)
+        leading, self.branch = np.array([cells[2:] for cells in sets]).repeat(sizes, axis=0).T
+        self._has_leading = any(cells.leading for cells in sets)
         # Points on a cell's own axes must be completed, which pays only in many dimensions.
         may_reduce = not keeps_points or frame.factor.shape[2] > FEW_DIMENSIONS or sites is not None
         fit, failed, normals, self._axes = fit_rows(_stacked(sets), frame, work, sites, may_reduce)
         self._log_weight = np.concatenate([cells.log_weight for cells in sets])
         self.log_mass = fit.log_mass.reshape(batch, -1) + self._log_weight
         count, rows, size = fit.loadings.shape
-        heaviest = self.log_mass.argmax(axis=1) + len(hubs) * np.arange(batch)
+        heaviest = self.log_mass.argmax(axis=1) + len(leading) * np.arange(batch)
         self.rounding = np.where(failed[heaviest], np.inf, _rounding(fit, normals, heaviest))
         # Independent rows take one factorisation, and others one for each variable.
-        work.spend(count * sweep_cost(rows, size) * (3 if rows == 2 * size else 4 + size / 4))
-        self._sampler = Sampler(fit, normals, np.concatenate([hubs] * batch), frame.df)
+        work.charge(count * sweep_cost(rows, size) * (3 if rows == 2 * size else 4 + size / 4))
+        self._sampler = SequentialSampler(fit, normals, np.concatenate([leading] * batch), frame.df)
         size, completed = self._sampler.size, keeps_points and self._axes is not None
         self._dimension = size + completed * frame.factor.shape[2]
-        self.cost = 18 * self._dimension + self._sampler.slot_count * (8 + size / 10)
+        self.cost = (18 * self._dimension + self._sampler.slot_count * (8 + size / 10)) / 1000
 
     def blocks(self, length: int) -> int:
         """Return how many blocks a run has. The points of a block come from one cell."""
         count = len(self.branch)
         # The more that cells can differ from their fitted masses, the more of them are visited.
-        least = 64 if self._keeps_points or self._has_hubs else 4
+        least = 64 if self._keeps_points or self._has_leading else 4
         most = 1 << (16 * count).bit_length()
         return 1 if count == 1 else min(length, max(least, min(length // BLOCK, most)))
 
@@ -179,8 +194,8 @@ class Mixture:
 
         Such a one can be missing from every run, and then from their spread too.
         """
-        # Checks and steep bounds make weights jump. Fitted masses are least exact around hubs.
-        of_point, of_cell = (1.0, 0.3) if self._has_hubs else (0.3, 0.03)
+        # Checks and steep bounds make weights jump. Leading rows make fitted masses rough.
+        of_point, of_cell = (1.0, 0.3) if self._has_leading else (0.3, 0.03)
         if self._frame.df is not None:  # The radius's weights fall off in its tails.
             of_point = max(of_point, 0.4 + self._frame.df**-0.5)
         if self._keeps_points or self._sampler.is_steep:

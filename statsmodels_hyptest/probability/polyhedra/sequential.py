@@ -10,14 +10,14 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
-from .logs import LOG_ZERO, log_difference
-from .sites import SHARPEST, Fit, log_radius_factor, softened
+from ..logs import LOG_ZERO, log_difference
+from .gaussians import SHARPEST, Gaussians, log_radius_factor, softened
 
 UNBOUNDED = 1e100
 DEPENDENT = 1e-9
 STEEP = 4.0
-# A hub's true tail is exponential or slower, so its precision is cut to this share.
-HUB_PRECISION = 0.45
+# A leading row's true tail is exponential or slower, so its precision is cut to this share.
+LEADING_PRECISION = 0.45
 
 
 def _triangular_axes(
@@ -104,27 +104,29 @@ def _between(
     return log_mass, np.where(log_mass > LOG_ZERO, np.where(mirrored, -left, left), 0.0)
 
 
-class Sampler:
+class SequentialSampler:
     """Draws weighted points from fitted cells.
 
     Parameters
     ----------
-    fit : Fit
+    fit : Gaussians
         The fitted cells; their sites are changed.
     normals : ndarray
         The rows that were fitted.
-    hubs : ndarray
+    leading : ndarray
         For each cell, how many of its first constraints should be sampled first.
     df : float or None
         Degrees of freedom of the t, or None for the normal.
     """
 
-    def __init__(self, fit: Fit, normals: np.ndarray, hubs: np.ndarray, df: float | None) -> None:
+    def __init__(
+        self, fit: Gaussians, normals: np.ndarray, leading: np.ndarray, df: float | None
+    ) -> None:
         self._df = df
         fit, conflict = softened(fit, normals)
         self.size = size = fit.loadings.shape[2]
         mean, precision, pull = fit.mean[:, size:], fit.precision[:, size:], fit.pull[:, size:]
-        leading = hubs + (df is not None)
+        leading = leading + (df is not None)
         # Rows in conflict are mostly a chain, and sampling along it halves the error.
         in_order = conflict.sum(axis=1) > 0.6 * conflict.shape[1]
         axes, last = _triangular_axes(fit.loadings[:, size:], precision, leading, in_order)
@@ -152,7 +154,9 @@ class Sampler:
 
         in_step = np.repeat(np.arange(2 * size) // 2, runs)[:, None] == np.arange(size)
         kept = np.maximum(1 - self._precision[:, :, 0] @ in_step, SHARPEST)
-        self._widening = np.where(np.arange(size) < leading[:, None], (1 - HUB_PRECISION) * kept, 0)
+        self._widening = np.where(
+            np.arange(size) < leading[:, None], (1 - LEADING_PRECISION) * kept, 0
+        )
         self._leading = leading.max()
         kept -= self._widening
         if df is not None:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.algebra import occurrences, side, total
-from ..geometry.budget import Budget
-from ..geometry.emptiness import is_empty
-from ..geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, contains, forms
+from ...geometry.algebra import occurrences, side, total
+from ...geometry.budget import Budget
+from ...geometry.emptiness import is_empty
+from ...geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, contains, forms
 
 # Disjoint branches carry the failures of all earlier alternatives, which is too much beyond this.
 MOST_DISJOINT = 6
@@ -137,7 +137,7 @@ class Checks:
         for (_, is_shared), (union, places) in users.items():
             uses = np.bincount(places, minlength=len(branches))
             self._checks.append((union, is_shared, uses))
-            self.cost += 4.0 * len(forms(union)) * len(places) / len(branches)
+            self.cost += 0.004 * len(forms(union)) * len(places) / len(branches)
 
     def __bool__(self) -> bool:
         return bool(self._checks)

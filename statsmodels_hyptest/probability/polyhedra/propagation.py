@@ -10,10 +10,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .logs import log_tail
-from .sites import (
+from ..logs import log_tail
+from ..work import Work
+from .gaussians import (
     SHARPEST,
-    Fit,
+    Gaussians,
     cavities,
     rewhitened,
     sweep_cost,
@@ -21,7 +22,6 @@ from .sites import (
     unfitted,
     with_log_mass,
 )
-from .work import Work
 
 DOUBTFUL_SWEEPS, DIRECT_SWEEPS, MOST_SWEEPS = 7, 40, 300
 FULL_STEP = 0.9
@@ -38,7 +38,7 @@ def fit_cells(
     is_empty: Callable[[int], bool],
     work: Work,
     sites: np.ndarray | None = None,
-) -> tuple[Fit, np.ndarray]:
+) -> tuple[Gaussians, np.ndarray]:
     """Fit the cells ``normals @ z + offsets > 0`` of a standard t or normal z; tell which failed.
 
     A row of zeros is a condition on its offset alone. An empty cell gets a log mass of -inf, and
@@ -62,7 +62,7 @@ def fit_cells(
             is_outside |= mean[:, 0] <= 1e-9
         for cell in cells[is_outside & ~empty[cells]]:
             empty[cell] = is_empty(cell)
-            work.spend(1e5 + 5 * sweep_cost(*fit.loadings.shape[1:]))
+            work.charge(100 + 5 * sweep_cost(*fit.loadings.shape[1:]))
         return empty[cells]
 
     fit, miss = _swept(fit, df, settled_at, work, are_empty)
@@ -80,8 +80,8 @@ def fit_cells(
 
 
 def _approached(
-    normals: np.ndarray, offsets: np.ndarray, astray: Fit, df: float | None, work: Work
-) -> tuple[Fit, np.ndarray]:
+    normals: np.ndarray, offsets: np.ndarray, astray: Gaussians, df: float | None, work: Work
+) -> tuple[Gaussians, np.ndarray]:
     """Fit cells first near the centre, where sites are soft, and then move them out in steps.
 
     Far out, a row is either pinned or slack, and direct sweeps can cycle between the two.
@@ -96,7 +96,7 @@ def _approached(
 
 
 def _upper_bound(
-    normals: np.ndarray, offsets: np.ndarray, fit: Fit, df: float | None
+    normals: np.ndarray, offsets: np.ndarray, fit: Gaussians, df: float | None
 ) -> np.ndarray:
     """Return the log mass of a half-space that holds the cell: any positive mix of rows is one."""
     mix = np.fmax(fit.pull - fit.precision * fit.mean, 0.0)[:, -offsets.shape[1] :]
@@ -104,7 +104,7 @@ def _upper_bound(
     return np.fmin(log_tail(-(mix * offsets).sum(axis=1) / length, df), 0.0)
 
 
-def _moved_out(fit: Fit, gain: np.ndarray, df: float | None) -> None:
+def _moved_out(fit: Gaussians, gain: np.ndarray, df: float | None) -> None:
     """Add `gain` to the rows' offsets, which under a t are multiples of the radius."""
     rows = slice(-gain.shape[1], None)
     if df is None:
@@ -115,7 +115,12 @@ def _moved_out(fit: Fit, gain: np.ndarray, df: float | None) -> None:
 
 
 def _misses(
-    fit: Fit, sd: np.ndarray, kept: np.ndarray, mean: np.ndarray, variance: np.ndarray, near: float
+    fit: Gaussians,
+    sd: np.ndarray,
+    kept: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+    near: float,
 ) -> np.ndarray:
     """Return how far each cell's worst row is from the moments that it should have."""
     size = fit.loadings.shape[2]
@@ -130,13 +135,13 @@ def _misses(
 
 
 def _swept(
-    fit: Fit,
+    fit: Gaussians,
     df: float | None,
     settled_at: float,
     work: Work,
     are_empty: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     approach: tuple[np.ndarray, np.ndarray] | None = None,
-) -> tuple[Fit, np.ndarray]:
+) -> tuple[Gaussians, np.ndarray]:
     """Update all sites until each cell has settled; return the fit and each cell's last miss.
 
     `approach` holds the share of its offsets that each cell has reached, and those offsets.
@@ -149,7 +154,7 @@ def _swept(
         sd, z, kept = cavities(fit)
         mean, variance = truncated_moments(z, df)
         miss = _misses(fit, sd, kept, mean, variance, settled_at)
-        work.spend(40_000 + len(active) * sweep_cost(*fit.loadings.shape[1:]))
+        work.charge(40 + len(active) * sweep_cost(*fit.loadings.shape[1:]))
         # All sites move at once, which overshoots when rows are alike: slow down if so.
         damping = np.minimum(
             np.maximum(damping * np.where(miss > misses[active], 0.6, 1.1), 0.15), FULL_STEP
@@ -186,5 +191,5 @@ def _swept(
     cells, parts = zip(*finished, strict=True)
     if len(parts) == 1:
         return parts[0], misses
-    fit = Fit(*map(np.concatenate, zip(*parts, strict=True)))
+    fit = Gaussians(*map(np.concatenate, zip(*parts, strict=True)))
     return fit.take(np.argsort(np.concatenate(cells))), misses

@@ -13,11 +13,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.algebra import side, signed
-from ..geometry.budget import Budget
-from ..geometry.emptiness import is_empty
-from ..geometry.regions import AllOf, Form
-from .frame import nested_forms
+from ...geometry.algebra import side, signed
+from ...geometry.budget import Budget
+from ...geometry.emptiness import is_empty
+from ...geometry.regions import AllOf, Form
+from ..frame import nested_forms
 
 # Microseconds, roughly, that proofs about the signs of one intersection may take.
 SIGN_PROOFS = 200_000
@@ -113,7 +113,7 @@ class Cells:
         How many values each entry of a pattern can take.
     signed : list of Form
         The forms whose signs are chosen, inner ones first.
-    hubs : int
+    leading : int
         The number of leading rows that bound many terms on both sides. Sampling these first lets
         both rows of each such term truncate the same variable.
     sizes_only : bool
@@ -149,17 +149,17 @@ class Cells:
             lifted += [(minimum + row, mirror) for row, mirror in sides]
 
         shared = Counter(row.tobytes() for row, mirror in lifted if mirror is not None)
-        hubs = [np.frombuffer(row) for row, uses in shared.items() if uses > 1]
-        hubs = [row for row in hubs if row[:k].any() or row[k + 1 :].any()]
+        leading = [np.frombuffer(row) for row, uses in shared.items() if uses > 1]
+        leading = [row for row in leading if row[:k].any() or row[k + 1 :].any()]
         # The gap between the minima of two layers bounds each member of the lower on both sides.
         minima = list(zip(unit[k + 1 + len(self.signed) :], groups, strict=True))
         for (above, (_, lower)), (below, (upper, _)) in itertools.permutations(minima, 2):
             if upper[0] in lower and set(upper) <= set(lower):
-                hubs.append(above - below)
-        rows = list(hubs)
+                leading.append(above - below)
+        rows = list(leading)
         for row, mirror in lifted:
             rows += [row] if mirror is None else list(_product(BOTH_SIGNS, np.array([row, mirror])))
-        self.hubs = len(hubs)
+        self.leading = len(leading)
         self._mirrored = [term for term in terms if term in mirrored]
         self._rows = np.array(rows).reshape(-1, self._width)
         self.row_count = len(rows) + len(self._nested) + sum(len(upper) - 1 for upper, _ in groups)

@@ -1,4 +1,4 @@
-"""What is learnt about the cells of one problem by fitting them."""
+"""The cells of one problem that have been fitted so far, so that none is fitted twice."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cells import Cells
-from .frame import Frame
-from .logs import LOG_ZERO, log_sum
-from .mixture import cell_cost, cells_at_once, fit_rows, whitened_rows
-from .spins import Ising
-from .work import Work
+from ..frame import Frame
+from ..logs import LOG_ZERO, log_sum
+from ..polyhedra.cells import Cells
+from ..polyhedra.mixture import cell_cost, cells_at_once, fit_rows, whitened_rows
+from ..work import Work
+from .ising import Ising
 
 
-class Survey(NamedTuple):
+class FittedCells(NamedTuple):
     """Fitted cells: pattern, log mass, each term's size and mean square, the t's radius, sites."""
 
     patterns: np.ndarray
@@ -25,15 +25,17 @@ class Survey(NamedTuple):
     radius: np.ndarray
     sites: np.ndarray
 
-    def take(self, cells: np.ndarray) -> Survey:
-        """Return the survey of some cells."""
-        return Survey(*[field[cells] for field in self])
+    def take(self, cells: np.ndarray) -> FittedCells:
+        """Return some of the cells."""
+        return FittedCells(*[field[cells] for field in self])
 
-    def averaged(self) -> Survey:
+    def averaged(self) -> FittedCells:
         """Return the heaviest cell, with its other fields averaged over all cells by mass."""
         shares = np.exp(self.log_mass - log_sum(self.log_mass))
         heaviest = self.take(shares.argmax(keepdims=True))
-        return Survey(*heaviest[:2], *[np.tensordot(shares[None], f, axes=1) for f in self[2:]])
+        return FittedCells(
+            *heaviest[:2], *[np.tensordot(shares[None], f, axes=1) for f in self[2:]]
+        )
 
 
 def pattern_keys(patterns: np.ndarray) -> list[bytes]:
@@ -41,16 +43,16 @@ def pattern_keys(patterns: np.ndarray) -> list[bytes]:
     return [row.tobytes() for row in patterns.astype(np.int16)]
 
 
-class Atlas:
-    """Fits each cell once, and keeps the survey of those that have an interior."""
+class CellCache:
+    """Fits each cell once, and keeps the moments of those that have an interior."""
 
     def __init__(self, cells: Cells, frame: Frame, work: Work) -> None:
         self.cells, self.frame, self.work = cells, frame, work
         self.cell_cost = cell_cost(cells.row_count, frame)
         self.at_once = cells_at_once(cells, frame)
-        self.solid = 0
+        self.nonempty = 0
         self._places: dict[bytes, int] = {}
-        self._surveys: list[Survey] = []
+        self._parts: list[FittedCells] = []
 
     @property
     def visited(self) -> int:
@@ -58,30 +60,30 @@ class Atlas:
         return len(self._places)
 
     @property
-    def survey(self) -> Survey:
+    def fitted(self) -> FittedCells:
         """The cells that have an interior, in the order of their visits."""
-        if len(self._surveys) > 1:
-            self._surveys = [Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))]
-        return self._surveys[0]
+        if len(self._parts) > 1:
+            self._parts = [FittedCells(*map(np.concatenate, zip(*self._parts, strict=True)))]
+        return self._parts[0]
 
     def visit(self, patterns: np.ndarray) -> np.ndarray:
-        """Return the place in the survey of each pattern's cell, or -1 if it is empty."""
+        """Return the place in `fitted` of each pattern's cell, or -1 if it is empty."""
         keys = pattern_keys(patterns)
         new = {key: place for place, key in enumerate(keys) if key not in self._places}
         unseen = patterns[list(new.values())]
-        sites = self.survey.averaged().sites[0] if self.solid and new else None
+        sites = self.fitted.averaged().sites[0] if self.nonempty and new else None
         for start in range(0, len(unseen), self.at_once):
-            survey = self._fitted(unseen[start : start + self.at_once], sites)
-            is_solid = survey.log_mass > LOG_ZERO
-            places = np.where(is_solid, self.solid + is_solid.cumsum() - 1, -1)
-            self._places.update(zip(pattern_keys(survey.patterns), places.tolist(), strict=True))
-            self._surveys.append(survey.take(is_solid))
-            self.solid += int(is_solid.sum())
+            fitted = self._fit(unseen[start : start + self.at_once], sites)
+            is_nonempty = fitted.log_mass > LOG_ZERO
+            places = np.where(is_nonempty, self.nonempty + is_nonempty.cumsum() - 1, -1)
+            self._places.update(zip(pattern_keys(fitted.patterns), places.tolist(), strict=True))
+            self._parts.append(fitted.take(is_nonempty))
+            self.nonempty += int(is_nonempty.sum())
         return np.array([self._places[key] for key in keys], dtype=int)
 
     def log_mass(self, places: np.ndarray) -> np.ndarray:
         """Return the log mass at each place."""
-        return np.append(self.survey.log_mass, -np.inf)[places]
+        return np.append(self.fitted.log_mass, -np.inf)[places]
 
     def neighbours(self, places: np.ndarray) -> np.ndarray:
         """Visit the cells that differ in one choice, or in all signs; one row for each place."""
@@ -90,10 +92,10 @@ class Atlas:
         moves = np.zeros((len(changed) + 1, len(options)), dtype=int)
         moves[np.arange(len(changed)), changed] = np.concatenate([np.arange(1, n) for n in options])
         moves[-1, : len(self.cells.signed)] = 1
-        patterns = (self.survey.patterns[places, None] + moves) % options
+        patterns = (self.fitted.patterns[places, None] + moves) % options
         return self.visit(patterns.reshape(-1, len(options))).reshape(len(places), -1)
 
-    def _fitted(self, patterns: np.ndarray, sites: np.ndarray | None) -> Survey:
+    def _fit(self, patterns: np.ndarray, sites: np.ndarray | None) -> FittedCells:
         df = self.frame.df
         fit, _, _, axes = fit_rows(self.cells.rows(patterns), self.frame, self.work, sites)
         terms, centres = whitened_rows(self.cells.term_rows(patterns), self.frame)
@@ -103,18 +105,18 @@ class Atlas:
         mean = centres + (terms @ fit.mean[:, z, None])[:, :, 0] / radius
         square = mean**2 + ((terms @ fit.loadings[:, z, z]) ** 2).sum(axis=2) / radius**2
         own_sites = np.stack([fit.precision, fit.pull], axis=1)
-        return Survey(patterns, fit.log_mass, np.abs(mean), square, radius, own_sites)
+        return FittedCells(patterns, fit.log_mass, np.abs(mean), square, radius, own_sites)
 
     def isings(
-        self, survey: Survey, softness: float, play: np.ndarray | float = 0.0
+        self, fitted: FittedCells, softness: float, play: np.ndarray | float = 0.0
     ) -> list[Ising]:
         """Return, for each cell, the log density of its terms' sizes as a function of their signs.
 
         The sizes may give way, by `softness` times their variance and `play` times their square.
         """
-        count, size, square = len(self.cells.signed), survey.size, survey.square
-        normals, centre = whitened_rows(self.cells.term_rows(survey.patterns), self.frame)
-        covariance = normals @ normals.transpose(0, 2, 1) / survey.radius[:, :, None] ** 2
+        count, size, square = len(self.cells.signed), fitted.size, fitted.square
+        normals, centre = whitened_rows(self.cells.term_rows(fitted.patterns), self.frame)
+        covariance = normals @ normals.transpose(0, 2, 1) / fitted.radius[:, :, None] ** 2
         variance = covariance.diagonal(axis1=1, axis2=2)
         noise = softness * np.abs(square - size**2) + play * (square + square.mean(axis=1)[:, None])
         # A mirrored term is held near zero, as firmly as it takes to give its mean square.

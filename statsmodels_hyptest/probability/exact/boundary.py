@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ..geometry.regions import Form, Region, forms
+from ...geometry.regions import Form, Region, forms
 
 # The weights w of parallel lines, scaled so that the first is 1, and the values that w @ x has.
 Lines = dict[tuple[float, ...], set[float]]

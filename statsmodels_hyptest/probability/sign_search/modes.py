@@ -1,0 +1,105 @@
+"""Finding the heaviest cells from many starts.
+
+Strongly correlated estimates that contradict an order of sizes leave several separate modes, whose
+masses can differ by thousands of orders of magnitude. No sampler finds the best by chance.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..polyhedra.mixture import whitened_rows
+from .cache import CellCache
+
+# A start counts as having reached the best mode if its log mass comes this close, or more in
+# a long order, where many light signs each add a little.
+CLOSE = 2.0
+ALTERNATIONS, SWEEPS = 4, 8
+# How far sizes may give way in an alternation, and how hot it starts.
+# Each pair fails on other problems.
+STYLES = [(0.0, 0.5), (0.0, 0.0), (0.002, 0.5), (0.0, 0.15), (0.02, 0.5)]
+CLIMBERS, LEAST_CLIMBS, AGREEING = 16, 96, 3
+# The condition number of the terms' correlations up to which alternating has not failed.
+MILD_CONDITION = 20
+
+
+def random_patterns(cache: CellCache, count: int) -> np.ndarray:
+    """Return patterns in which every choice is equally likely."""
+    return cache.work.rng.integers(cache.cells.options, size=(count, len(cache.cells.options)))
+
+
+def _alternated(cache: CellCache, places: np.ndarray) -> np.ndarray:
+    """Move each cell to the signs that best suit its sizes, a few times, where that gains."""
+    rng, count = cache.work.rng, len(cache.cells.signed)
+    play, first_heat = np.resize(STYLES, (len(places), 2)).T[:, :, None]
+    for _ in range(ALTERNATIONS if count else 0):
+        fitted = cache.fitted.take(places)
+        fields, couplings = map(np.array, zip(*cache.isings(fitted, 1.0, play), strict=True))
+        spread = np.sqrt((fields**2 + (couplings**2).sum(axis=2)).mean(axis=1))[:, None]
+        signs = 1.0 - 2.0 * fitted.patterns[:, :count]
+        for heat in [*np.geomspace(1, 0.03, SWEEPS), 0.0]:
+            noise = fields + heat * first_heat * spread * rng.logistic(size=signs.shape)
+            for place in range(count):
+                pull = np.einsum("ci,ci->c", couplings[:, place], signs) + noise[:, place]
+                signs[:, place] = np.copysign(1.0, pull)
+        cache.work.charge(SWEEPS * count * 4 + len(places) * cache.cell_cost / 4)
+        tried = cache.visit(np.hstack([signs < 0, fitted.patterns[:, count:]]))
+        gains = cache.log_mass(tried) > fitted.log_mass
+        if not gains.any():
+            break
+        places = np.where(gains, tried, places)
+    return places
+
+
+def _climbed(cache: CellCache, places: np.ndarray, stop_at: float) -> np.ndarray:
+    """Move each cell to its heaviest neighbour until none is heavier, the heaviest cells first."""
+    tops = np.zeros(0, dtype=int)
+    while cache.work.left > stop_at and len(moving := np.setdiff1d(places, tops)):
+        at_once = max(400 // sum(cache.cells.options), 1)
+        moving = moving[np.argsort(-cache.log_mass(moving))[:at_once]]
+        around = np.column_stack([moving, cache.neighbours(moving)])
+        best = around[np.arange(len(moving)), cache.log_mass(around).argmax(axis=1)]
+        tops = np.append(tops, moving[best == moving])
+        steps = np.arange(cache.nonempty)
+        steps[moving] = best
+        places = steps[places]
+    return places
+
+
+def ascend(cache: CellCache, starts: np.ndarray, stop_at: float) -> bool:
+    """Climb from the cells at `starts`; tell whether independent climbs agree on the best mode."""
+    choices = sum(cache.cells.options) - len(cache.cells.options)
+    close = max(CLOSE, choices / 20)
+    # A climb from afar takes a step for every third choice, and fits each neighbour at each step.
+    can_climb = choices**2 / 3 * cache.cell_cost < cache.work.left - stop_at
+
+    def reaching(places: np.ndarray) -> np.ndarray:
+        return cache.log_mass(places) > cache.fitted.log_mass.max() - close
+
+    ends = _climbed(
+        cache, _alternated(cache, starts), cache.work.left - (cache.work.left - stop_at) / 4
+    )
+    # Alternating is quick, but sees only constraints on sizes, and under strong correlation it can
+    # settle on the wrong mode. Then slow climbs from random starts must confirm it.
+    if cache.cells.sizes_only and _is_mild(cache) and reaching(ends).sum() >= AGREEING:
+        return True
+    climbs, tried = np.zeros(0, dtype=int), 0
+    while (
+        can_climb
+        and cache.work.left > stop_at
+        and (tried < LEAST_CLIMBS or reaching(climbs).sum() < AGREEING)
+    ):
+        starts = cache.visit(random_patterns(cache, CLIMBERS))
+        cache.work.charge(CLIMBERS * cache.cell_cost)
+        climbs = np.append(climbs, _climbed(cache, starts[starts >= 0], stop_at))
+        tried += CLIMBERS
+    return bool(reaching(np.append(ends, climbs)).sum() > 1)
+
+
+def _is_mild(cache: CellCache) -> bool:
+    terms = whitened_rows(cache.cells.term_rows(cache.fitted.patterns[:1]), cache.frame)[0][0]
+    if not len(terms):
+        return False
+    terms /= np.linalg.norm(terms, axis=1, keepdims=True)
+    eigenvalues = np.linalg.eigvalsh(terms @ terms.T)
+    return bool(eigenvalues[-1] < MILD_CONDITION * eigenvalues[0])
