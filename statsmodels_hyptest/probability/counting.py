@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from tqdm import tqdm
 
-from ..geometry.regions import AllOf, Region, contains
+from ..geometry import AllOf, Region, contains
 from .distribution import Distribution, Mass, draw
 from .frame import restrict
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.regions import Form
+from ..geometry import Form
 
 
 class Distribution(NamedTuple):

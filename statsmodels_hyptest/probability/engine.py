@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 from tqdm import tqdm
 
-from ..geometry import regions
-from ..geometry.regions import EVERYTHING, Form, Region, conjuncts
+from .. import geometry
+from ..geometry import EVERYTHING, Form, Region, conjuncts
 from .distribution import Distribution, Mass
 from .exact.line import mass_on_line
 from .exact.plane import mass_on_plane
@@ -76,7 +76,9 @@ def integrate(
         if not turned.all():
             mass[:, ~turned] = _either_side(region, frame.take(~turned), rtol, complement, work)
         if turned.any():
-            outside = _either_side(regions.complement(region), frame.take(turned), rtol, True, work)
+            outside = _either_side(
+                geometry.complement(region), frame.take(turned), rtol, True, work
+            )
             mass[:, turned] = outside[SWAPPED]
         return Mass(*mass)
 
@@ -113,7 +115,7 @@ def _either_side(
     branches = first_branches(region)
     turn_above = NEARLY_CERTAIN
     if has_open_unions(branches) and not has_open_unions(
-        first_branches(regions.complement(region))
+        first_branches(geometry.complement(region))
     ):
         turn_above = NOT_RARE
 
@@ -125,7 +127,7 @@ def _either_side(
     mass = _both_sides(*sampled_mass(branches, frame, until_turning, work))
     turned = (mass[0] > turn_above).nonzero()[0]
     if complement and len(turned):
-        outside = first_branches(regions.complement(region))
+        outside = first_branches(geometry.complement(region))
         other = _both_sides(*sampled_mass(outside, frame.take(turned), for_both, work))
         mass[:, turned] = other[SWAPPED]
     return mass

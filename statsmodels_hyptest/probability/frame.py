@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.regions import Form, Region, forms, renumbered
+from ..geometry import Form, Region, forms, renumbered
 from .distribution import Distribution, affine_rows, square_root
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..geometry.emptiness import is_empty
-from ..geometry.regions import AllOf
+from ..geometry import AllOf, is_empty
 from .frame import Frame
 from .polyhedra.cells import Cells
 from .polyhedra.mixture import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from tqdm import tqdm
 
-from ..geometry.budget import Budget
+from ..geometry import Budget
 
 # Six seconds' worth: about as long as a user at a prompt will wait for one number.
 MOST_WORK = 6e6

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.regions import Region, contains
+from ...geometry import Region, contains
 from ..distribution import Distribution, log_density
 from ..logs import log_difference, log_sum, log_tail
 from .boundary import boundary_lines

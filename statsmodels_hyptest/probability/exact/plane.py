@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from ...geometry.regions import Region, contains
+from ...geometry import Region, contains
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from .boundary import boundary_lines

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ...geometry.regions import AllOf, Form, Region
+from ...geometry import AllOf, Form, Region
 from ..distribution import affine_rows
 from ..frame import Frame
 

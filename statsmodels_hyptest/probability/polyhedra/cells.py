@@ -13,10 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.algebra import side, signed
-from ...geometry.budget import Budget
-from ...geometry.emptiness import is_empty
-from ...geometry.regions import AllOf, Form
+from ...geometry import AllOf, Budget, Form, is_empty, side, signed
 from ..frame import nested_forms
 
 # Microseconds, roughly, that proofs about the signs of one intersection may take.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...geometry.certificates import rows_contradict
+from ...geometry import rows_contradict
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from ..points import sobol_points, systematic

@@ -13,10 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.algebra import occurrences, side, total
-from ...geometry.budget import Budget
-from ...geometry.emptiness import is_empty
-from ...geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, contains, forms
+from ...geometry import (
+    AllOf,
+    AnyOf,
+    Budget,
+    Form,
+    Region,
+    complement,
+    conjuncts,
+    contains,
+    forms,
+    is_empty,
+    occurrences,
+    side,
+    total,
+)
 
 # Disjoint branches carry the failures of all earlier alternatives, which is too much beyond this.
 MOST_DISJOINT = 6

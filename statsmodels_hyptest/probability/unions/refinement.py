@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.regions import contains, forms
+from ...geometry import contains, forms
 from ..frame import Frame
 from ..logs import log_sum
 from ..polyhedra.cells import Cells
