@@ -1,8 +1,38 @@
-"""From a fitted model to `Estimates`, refusing broken fits."""
+"""From a fitted model to `Estimates`.
 
-from .estimates import Estimates
+`open_fit` gives one view of any results object, a `Fit`: its k parameters as a flat vector, their
+k by k covariance, and a `Design` for each matrix of predictors that some of them multiply. What
+differs between models is in `adapters`. `read_estimates` runs the `checks` and returns
+`Estimates`, which hold no reference to the data. `require_testable` then judges the directions
+that a call uses: rows of weights on the coefficients, of shape (m, k).
+"""
+
+from .adapters.adapter import class_names
+from .adapters.parameters import REMOVED, data_removed
+from .checks.testable import require_testable
+from .design import Design, moments, triangular_factor, unit_diagonal
+from .estimates import Estimates, Groups, Stratum, named_intercepts
 from .fit import Fit, open_fit
+from .inputs import as_names, require_distinct
 from .reader import read_estimates, without_refused
-from .testable import require_testable
 
-__all__ = ["Estimates", "Fit", "open_fit", "read_estimates", "require_testable", "without_refused"]
+__all__ = [
+    "REMOVED",
+    "Design",
+    "Estimates",
+    "Fit",
+    "Groups",
+    "Stratum",
+    "as_names",
+    "class_names",
+    "data_removed",
+    "moments",
+    "named_intercepts",
+    "open_fit",
+    "read_estimates",
+    "require_distinct",
+    "require_testable",
+    "triangular_factor",
+    "unit_diagonal",
+    "without_refused",
+]

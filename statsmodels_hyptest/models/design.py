@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-CHUNK_CELLS = 2**16
+CHUNK_CELLS = 2**16  # half a megabyte of floats, which the processor's cache holds
 
 # What the linear predictor explains, where its coefficients can run off to infinity.
 # A "latent" outcome is not observed row by row: a risk set, a stratum, an excess zero.

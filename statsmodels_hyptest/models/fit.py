@@ -7,10 +7,11 @@ import numpy as np
 from statsmodels.base.wrapper import ResultsWrapper
 
 from ..errors import ModelError
-from .coefficients import data_removed
+from .adapters.adapter import Adapter
+from .adapters.parameters import data_removed
+from .adapters.table import PENALISED, adapter_of
 from .design import Design
 from .inputs import require_distinct
-from .kinds import PENALISED, Kind, kind_of
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Fit:
     given: Any  # the user's object; a wrapper has some attributes of its own
     results: Any  # unwrapped, so that reading it builds no pandas objects
     model: Any
-    kind: Kind
+    adapter: Adapter
     names: tuple[str, ...]
     params: np.ndarray
     cov: np.ndarray
@@ -44,14 +45,19 @@ class Fit:
         if hasattr(self.results, "cov_naive"):
             return self.results.cov_naive
         normalized = getattr(self.results, "normalized_cov_params", None)
-        if normalized is None or (self.kind.least_squares and data_removed(self.results)):
+        if normalized is None or (self.least_squares and data_removed(self.results)):
             return self.cov
         return np.asarray(normalized) * self.results.scale
 
     @property
+    def least_squares(self) -> bool:
+        """Whether this is statsmodels' OLS, WLS or GLS."""
+        return self.adapter.least_squares
+
+    @property
     def linear(self) -> bool:
         """Whether the coefficients are in the response's own units."""
-        return self.kind.least_squares or any(d.response is not None for d in self.designs)
+        return self.least_squares or any(d.response is not None for d in self.designs)
 
     def names_at(self, design: Design, columns: np.ndarray | slice) -> list[str]:
         """Name some columns of a design by their coefficients in its first equation."""
@@ -63,17 +69,17 @@ def open_fit(given: Any) -> Fit:
     # A wrapper hands out the methods of the results inside it, bound to those.
     results = given.summary.__self__ if isinstance(given, ResultsWrapper) else given
     model = getattr(results, "model", None)
-    kind = kind_of(results, model)
-    if kind.refusal:
-        raise ModelError(kind.refusal)
+    adapter = adapter_of(results, model)
+    if adapter.refusal:
+        raise ModelError(adapter.refusal)
     if not hasattr(results, "params"):
         remedy = "Call its fit() first" if hasattr(given, "fit") else "Pass Estimates(params, cov)"
         raise ModelError(
             f"{type(given).__name__} is not a fitted model with params and a covariance. {remedy}."
         )
-    if kind.penalised(results):
+    if adapter.penalised(results):
         raise ModelError(PENALISED)
-    names, params, cov = kind.read(results)
+    names, params, cov = adapter.read(results)
     require_distinct(names)
-    designs = [] if data_removed(results) else kind.layout(results, names)
-    return Fit(given, results, model, kind, names, params, cov, designs)
+    designs = [] if data_removed(results) else adapter.layout(results, names)
+    return Fit(given, results, model, adapter, names, params, cov, designs)

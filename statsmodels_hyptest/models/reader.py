@@ -3,17 +3,17 @@
 import numpy as np
 
 from ..errors import ModelError
-from .coefficients import inference_df
+from .adapters.parameters import inference_df
+from .checks.soundness import check_fit
+from .checks.variance import usable_cov
 from .estimates import Estimates, named_intercepts
 from .fit import Fit
-from .soundness import check_fit
-from .variance import usable_cov
 
 
 def read_estimates(fit: Fit) -> Estimates:
     """Return all parameters of a sound fit, in its order; `refused` marks the untestable."""
     refused = check_fit(fit)
-    nobs = fit.kind.nobs(fit.results)
+    nobs = fit.adapter.nobs(fit.results)
     df = inference_df(fit.results, fit.params, fit.cov)
     if df is not None and not df > 0:
         raise ModelError(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ModelError, suggestion
-from ..models.coefficients import REMOVED, data_removed
+from ..models import REMOVED, data_removed
 from ..models.design import triangular_factor
 from ..models.estimates import Groups
 from ..models.fit import Fit
@@ -21,7 +21,7 @@ def given_groups(fit: Fit, groups: Any) -> Groups:
         raise ModelError(REMOVED.format("use groups"))
     model = fit.model
     correlated = np.ndim(getattr(model, "sigma", 1)) == 2 or hasattr(model, "rho")
-    if not fit.kind.least_squares or correlated or fit.cov_type != "nonrobust":
+    if not fit.least_squares or correlated or fit.cov_type != "nonrobust":
         raise ModelError(
             "groups needs OLS or WLS with the default covariance, since the prior is built from "
             f"each group's own rows; this is {fit.label} with cov_type {fit.cov_type!r}. "

@@ -5,10 +5,16 @@ from typing import Literal
 import numpy as np
 
 from ..errors import ModelError
-from ..models import Estimates, Fit
-from ..models.coefficients import REMOVED, data_removed
-from ..models.design import Design, moments, unit_diagonal
-from ..models.layouts import class_names
+from ..models import (
+    REMOVED,
+    Design,
+    Estimates,
+    Fit,
+    class_names,
+    data_removed,
+    moments,
+    unit_diagonal,
+)
 
 LEVEL = "an intercept has no standardized value; test it without standardize"
 NO_COLUMN = "it multiplies no column of the design, so test it without standardize"

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from statsmodels_hyptest.models import require_testable
-from statsmodels_hyptest.models.cox import cox_score
 from tests.reading import read_estimates
 
 POISSON = sm.families.Poisson()
@@ -124,12 +123,10 @@ def test_a_robust_regression_runs_in_any_units(data, norm, unit):
 
 @pytest.mark.parametrize("ties", ["breslow", "efron"])
 @pytest.mark.parametrize("extras", ["", "strata", "entry", "offset", "strata entry offset"])
-def test_the_quick_cox_score_is_that_of_statsmodels(data, ties, extras):
+def test_cox_models_run_with_every_option(data, ties, extras):
     time = np.ceil(data.time * 5)
     given = {"strata": data.g, "entry": np.floor(time * data.share), "offset": data.z}
     chosen = {name: given[name].to_numpy() for name in extras.split()}
     status = data.event * (data.g != "u")
     model = sm.PHReg(time, data[["a", "b"]], status=status, ties=ties, **chosen)
-    params = np.array([0.4, -0.1])
-    assert_allclose(cox_score(model, params), model.score(params), rtol=1e-9)
     assert_runs(model.fit())

@@ -4,9 +4,9 @@ from math import inf
 
 import numpy as np
 
-from ..errors import ModelError
-from .estimates import VarianceLimits
-from .fit import Fit
+from ...errors import ModelError
+from ..estimates import VarianceLimits
+from ..fit import Fit
 
 ILL_CONDITIONED = VarianceLimits(
     "The fit does not determine it: look for parameters at a bound, centre and rescale the "

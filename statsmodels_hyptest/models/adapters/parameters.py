@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr
 
-from ..errors import ModelError
-from .inputs import as_names, read_cov
+from ...errors import ModelError
+from ..inputs import as_names, read_cov
 
 Coefficients = tuple[tuple[str, ...], np.ndarray, np.ndarray]
 
-LARGE_ARRAY = 500_000
+LARGE_ARRAY = 500_000  # cells from which a copy of the design takes milliseconds
 
 REMOVED = (
     "remove_data() has discarded what is needed to {}. "
@@ -100,7 +100,8 @@ def _with_few_rows(data: Any) -> Any:
     return small
 
 
-def _by_equation(columns: Any, equations: Any, params: Any, cov: Any) -> Coefficients:
+def by_equation(columns: Any, equations: Any, params: Any, cov: Any) -> Coefficients:
+    """Flatten a column of parameters for each equation, as ``column[equation]``."""
     names = tuple(f"{column}[{equation}]" for equation in equations for column in columns)
     return names, np.array(params, float).ravel(order="F"), np.array(cov, float)
 
@@ -109,14 +110,7 @@ def matrix(res: Any) -> Coefficients:
     """Read one column of parameters for each outcome, as ``name[outcome]``."""
     columns = _labels(res)
     outcomes = [outcome for outcome, _ in res.model.data.cov_names][:: len(columns)]
-    return _by_equation(columns, outcomes, res.params, covariance(res))
-
-
-def vector_autoregression(res: Any) -> Coefficients:
-    """Read a VAR, whose covariance runs through the equations first."""
-    order = np.arange(res.params.size).reshape(res.params.shape).ravel(order="F")
-    cov = np.asarray(covariance(res))[np.ix_(order, order)]
-    return _by_equation(res.exog_names, res.names, res.params, cov)
+    return by_equation(columns, outcomes, res.params, covariance(res))
 
 
 def inference_df(res: Any, params: np.ndarray, cov: np.ndarray) -> float | None:

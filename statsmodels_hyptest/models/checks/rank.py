@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..errors import ModelError
-from .coefficients import REMOVED
-from .design import Design, triangular_factor, unit_diagonal
-from .fit import Fit
-from .inputs import listed
+from ...errors import ModelError
+from ..adapters.parameters import REMOVED
+from ..design import Design, triangular_factor, unit_diagonal
+from ..fit import Fit
+from ..inputs import listed
 
 EPS = np.finfo(float).eps
 # Ratios of singular values that rounding cannot produce from a collinear design:
@@ -35,8 +35,8 @@ def require_full_rank(fit: Fit, design: Design) -> None:
             f"the data do not determine their coefficients. Drop {columns - rank} and refit."
         )
     unscaled = np.linalg.svd(factor, compute_uv=False)
-    dropped = fit.kind.least_squares and fit.model.rank < columns
-    if dropped or unscaled[-1] < fit.kind.cutoff * unscaled[0]:
+    dropped = fit.least_squares and fit.model.rank < columns
+    if dropped or unscaled[-1] < fit.adapter.cutoff * unscaled[0]:
         extremes = fit.names_at(design, np.array([lengths.argmin(), lengths.argmax()]))
         raise ModelError(
             f"The design is so badly scaled (compare {listed(extremes)}) that {fit.label} treated "
@@ -49,13 +49,13 @@ def require_full_rank_without_data(fit: Fit) -> None:
     """Check by what ``remove_data()`` leaves: collinearity makes the covariance singular."""
     if _clear_from_fit(fit):
         return
-    cov = fit.results.normalized_cov_params if fit.kind.least_squares else fit.model_based_cov
+    cov = fit.results.normalized_cov_params if fit.least_squares else fit.model_based_cov
     if np.isfinite(cov).all() and np.linalg.eigvalsh(unit_diagonal(cov))[0] < 1e-14:
         raise ModelError("The design looks collinear, and " + REMOVED.format("name the columns"))
 
 
 def _clear_from_fit(fit: Fit) -> bool:
-    if not fit.kind.least_squares:
+    if not fit.least_squares:
         return False
     values = getattr(fit.model, "wexog_singular_values", [])
     return len(values) == len(fit.params) and values[-1] > CLEAR_FROM_SVD * values[0]
@@ -65,7 +65,7 @@ def _clear_from_products(fit: Fit, design: Design) -> bool:
     products = design.second_moments
     smallest = np.linalg.eigvalsh(unit_diagonal(products))[0]
     squares = products.diagonal()
-    unscaled_cutoff = 100 * len(squares) * fit.kind.cutoff
+    unscaled_cutoff = 100 * len(squares) * fit.adapter.cutoff
     return (
         smallest > CLEAR_FROM_PRODUCTS**2
         and smallest * squares.min() > unscaled_cutoff**2 * squares.max()

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..errors import ModelError
+from ...errors import ModelError
+from ..adapters.adapter import class_names
+from ..adapters.parameters import data_removed
+from ..design import Design, triangular_factor
+from ..fit import Fit, open_fit
+from ..inputs import listed
 from . import rank, separation
-from .coefficients import data_removed
-from .design import Design, triangular_factor
-from .fit import Fit, open_fit
-from .inputs import listed
-from .layouts import class_names
 from .variance import constraint_rows, without_variance
 
 # Residuals that are only rounding error give t statistics far beyond this.
@@ -18,7 +18,7 @@ CERTAIN_T = 1e13
 
 def check_fit(fit: Fit) -> dict[str, str]:
     """Raise ModelError for a broken fit; else return its untestable names with the reasons."""
-    refused = fit.kind.untestable(fit.results, fit.names)
+    refused = fit.adapter.untestable(fit.results, fit.names)
     if hasattr(fit.results, "results_constrained"):
         # The fit that was really run; the outer one takes no step and so never converges.
         check_fit(open_fit(fit.results.results_constrained))
@@ -45,7 +45,7 @@ def check_fit(fit: Fit) -> dict[str, str]:
         rank.require_full_rank_without_data(fit)
         if _has_unit_scale(fit):
             separation.require_overlap_without_data(fit)
-    if not fit.kind.converged(fit.given, fit.params, fit.cov):
+    if not fit.adapter.converged(fit.given, fit.params, fit.cov):
         raise ModelError(
             f"The {fit.label} fit did not converge, so its estimates and covariance are not at "
             "the optimum. Refit with more iterations (maxiter), a tighter tolerance, another "
@@ -95,7 +95,7 @@ def _require_residuals(fit: Fit) -> None:
             "The fit has no residual degrees of freedom, so its error variance is unknown. "
             "Use more observations or fewer coefficients."
         )
-    weights = getattr(fit.model, "weights" if fit.kind.least_squares else "var_weights", None)
+    weights = getattr(fit.model, "weights" if fit.least_squares else "var_weights", None)
     if isinstance(weights, np.ndarray) and not weights.all():
         raise ModelError(
             f"{np.count_nonzero(weights == 0)} rows have weight zero. {fit.label} counts them as "

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .cox import cox_score
-
 # An optimum this many standard errors away is as good as reached.
 NEGLIGIBLE = 0.01
 QUANTREG_TOLERANCE = 1e-6
@@ -33,12 +31,10 @@ def by_score(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
 
 
 def by_partial_score(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """PHReg sets no flag. Its own score is slow, so it only confirms a failure."""
+    """PHReg sets no flag."""
     if np.isnan(cov).all():  # There is no yardstick, and the fit is refused for that.
         return True
-    with np.errstate(all="ignore"):
-        quick = _no_step_left(cox_score(res.model, params), cov)
-    return quick or by_score(res, params, cov)
+    return by_score(res, params, cov)
 
 
 def _no_step_left(score: np.ndarray, cov: np.ndarray) -> bool:
