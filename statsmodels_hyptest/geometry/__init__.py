@@ -20,12 +20,12 @@ from .boundaries import boundaries
 from .budget import Budget, OutOfWork
 from .certificates import rows_contradict
 from .emptiness import is_empty
+from .form import Form
 from .regions import (
     EVERYTHING,
     NOTHING,
     AllOf,
     AnyOf,
-    Form,
     Piece,
     Region,
     coefficients,

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from .regions import Form
+from .form import Form
 
 # The square of a weight, times a variance, must fit in a float.
 LARGEST = 1e100

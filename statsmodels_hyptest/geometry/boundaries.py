@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from .algebra import linear_pieces, tidy
-from .regions import Form
+from .form import Form
 
 # Past the signs of six absolute values, a few of the hyperplanes stand for all.
 _MOST_PIECES = 64

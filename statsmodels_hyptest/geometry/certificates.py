@@ -15,7 +15,7 @@ from scipy.optimize import nnls
 
 from .algebra import arguments
 from .budget import Budget, OutOfWork
-from .regions import Form
+from .form import Form
 
 # A sum cancels if it is within some twenty roundings of the size of its terms.
 _ROUNDING = 4e-15

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 from .budget import Budget, OutOfWork
 from .certificates import contradict
+from .form import Form
 from .order_graph import OrderGraph
-from .regions import AllOf, Form, Region
+from .regions import AllOf, Region
 
 # About a second and a half, the longest that a user should wait for a proof.
 SEARCH_STEPS = 1_500_000

@@ -12,7 +12,7 @@ from collections.abc import Hashable
 from typing import TypeAlias
 
 from .algebra import occurrences, tidy
-from .regions import Form
+from .form import Form
 
 Edge: TypeAlias = tuple[int, int]
 _NO_NODES: frozenset[int] = frozenset()

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from ..errors import HypothesisError
+from ..errors import HypothesisError, listing, shortened
 from ..geometry import EVERYTHING, Form, OutOfWork
 from ..geometry.algebra import is_constant, leading_weight, rescaled
 from .hypothesis import Constraint, Hypothesis
-from .messages import listing, pointed, shortened
+from .messages import pointed
 from .solve.pieces import Solver
 from .solve.signs import MAX_BRANCHES, has_ties
 from .syntax.names import NONE_REFUSED, Names

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 
-from ...errors import HypothesisError, ModelError
-from ..messages import listing, shortened
+from ...errors import HypothesisError, ModelError, listing, shortened
 from .symbols import folded, plain_symbols
 
 NONE_REFUSED: Mapping[str, str] = MappingProxyType({})

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...errors import HypothesisError, ModelError
-from ..messages import fault, pointed, shortened
+from ...errors import HypothesisError, ModelError, shortened
+from ..messages import fault, pointed
 from .names import NUMBER, NUMERAL, QUOTED, Names, quote, unquote
 from .symbols import plain_symbols, without_invisibles
 
