@@ -3,6 +3,7 @@
 Importing the package gives every statsmodels results object the method `bayes_order_test`.
 """
 
+from . import storage  # noqa: F401  (registers how results pickle)
 from .api import OrderTestResults, bayes_order_test
 from .errors import AccuracyWarning, HypothesisError, ModelError
 from .mixin import BayesOrderTestMixin

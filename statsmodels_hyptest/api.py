@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from tqdm import tqdm
 
 from . import report
-from .geometry.regions import Region
-from .hypotheses import compile_hypotheses
-from .inference.comparison import Comparison, compare
-from .inference.progress import progress_bar
-from .inference.results import Evidence
-from .inference.source import read_source
-from .inference.weighing import warn_if_inaccurate, weigh
-from .models import Estimates, require_testable
-from .options import DEFAULT_SEED, Options, read_options, takes_options
-from .priors.prior import posterior_of, prior_for
-from .probability import Mass, span
+from .hypotheses import Hypotheses, Hypothesis
+from .inference import (
+    Batch,
+    Evidence,
+    Source,
+    evaluate,
+    progress_bar,
+    read_source,
+    rows_of,
+    warn_if_inaccurate,
+)
+from .options import Options, read_options, seeded, takes_options
+from .probability import Mass
+from .report import plots
+from .report.summaries.order_test import summarize_test
 from .sensitivity import Sensitivity, options_for, usual_fractions
 
 if TYPE_CHECKING:
@@ -43,7 +47,7 @@ class OrderTestResults(Evidence, report.Displayed):
         Summary
             Prints as text, and has ``as_text``, ``as_html``, ``as_latex`` and ``as_csv``.
         """
-        return report.summarize_test(self)
+        return summarize_test(self)
 
     def plot(
         self,
@@ -73,8 +77,6 @@ class OrderTestResults(Evidence, report.Displayed):
         -------
         matplotlib.figure.Figure
         """
-        from .report import plots
-
         return plots.plot_test(self, kind, ax, hypothesis=hypothesis, params=params)
 
     def sensitivity(self, fractions: Iterable[float] | None = None) -> Sensitivity:
@@ -96,34 +98,37 @@ class OrderTestResults(Evidence, report.Displayed):
         with progress_bar("Varying the prior", "points") as progress:
             tests = [self._with(each, progress) for each in options_for(fractions, self.options)]
         for test in tests:
-            test._warn_if_inaccurate(stacklevel=2)
-        return Sensitivity(tests)
+            masses = getattr(test, "integration", test.masses)
+            warn_if_inaccurate(*masses, test.labels, test.options, stacklevel=2)
+        return Sensitivity({test.options.fraction: test for test in tests})
 
-    def _warn_if_inaccurate(self, stacklevel: int) -> None:
-        warn_if_inaccurate(*self.masses, self.labels, self.options, stacklevel + 1)
+    @classmethod
+    def _run(cls, source: Source, hypotheses: tuple[Hypothesis, ...], **fields: Any) -> Self:
+        """Test compiled hypotheses for a public function; `fields` are a subclass's own."""
+        source, hypotheses = source.narrowed(hypotheses)
+        options = source.options
+        rows = rows_of(hypotheses, options)
+        estimates, rng = source.estimates_for(rows), np.random.default_rng(options.rng)
+        with progress_bar("Testing", "points") as progress:
+            prior, masses = evaluate(rows, Batch.of([estimates]), options, rng, progress)
+        warn_if_inaccurate(*masses, rows.labels, options, stacklevel=3)
+        return cls(estimates, seeded(options, rng), rows, prior, masses, **fields)
 
-    def _with(self, options: Options, progress: tqdm) -> OrderTestResults:
-        """Return the test under another fraction, integrating only what that changes."""
-        prior = prior_for(self.hypotheses, self.posterior, self.estimates, options)
+    def _with(self, options: Options, progress: tqdm) -> Self:
+        """Return the test under another fraction, keeping every number that it leaves alone."""
+        if options.fraction == self.options.fraction:
+            return self
         fit, complexity = self.masses
-        if self.depends_on_scale and options.fraction != self.options.fraction:
-            rng = np.random.default_rng(DEFAULT_SEED)
-            _, new = weigh(
-                self.comparison, self.posterior, prior.distribution, options, rng, progress, fit
-            )
-            complexity = Mass(*np.where(self._rows_that_scale(), new, complexity))
-        return replace(self, options=options, prior=prior, masses=(fit, complexity))
-
-    def _rows_that_scale(self) -> list[bool]:
-        matters = list(self.prior.scale_matters)
-        pairs = zip(matters, self.hypotheses, strict=True)
-        alternative = any(scales and not hypothesis.has_equalities for scales, hypothesis in pairs)
-        return [*matters, alternative][: len(self.labels)]
+        batch, rng = Batch.of([self.estimates]), np.random.default_rng(options.rng)
+        prior, (_, new) = evaluate(self.rows, batch, options, rng, progress, fit)
+        changes = np.logical_or(prior.scale_matters, self.prior.scale_matters)
+        masses = fit, Mass(*np.where(changes, new, complexity))
+        return replace(self, options=options, prior=prior, masses=masses)
 
 
-@takes_options
+@takes_options()
 def bayes_order_test(
-    res_or_estimates: Any, hypotheses: str | Sequence[str] | Mapping[str, str], **options: Any
+    res_or_estimates: Any, hypotheses: Hypotheses, **options: Any
 ) -> OrderTestResults:
     """Weigh the evidence for hypotheses on the order and size of coefficients.
 
@@ -167,44 +172,5 @@ def bayes_order_test(
     >>> print(round(test.fit["H1"], 2))
     0.98
     """
-    estimates, chosen = read_call(res_or_estimates, options)
-    comparison = compare(compile_hypotheses(hypotheses, estimates.names, estimates.refused), chosen)
-    test = run_test(estimates, comparison, chosen)
-    test._warn_if_inaccurate(stacklevel=2)
-    return test
-
-
-def read_call(res_or_estimates: Any, given: Mapping[str, Any]) -> tuple[Estimates, Options]:
-    """Validate the options and read the fit. Neither result refers to the user's data."""
-    options = read_options(given)
-    estimates = read_source(res_or_estimates, options)
-    if not isinstance(options.groups, str | None):
-        options = options._replace(groups=True)
-    return estimates, options
-
-
-def require_variance(estimates: Estimates, comparison: Comparison) -> None:
-    """Refuse a covariance that is singular in the directions that the rows use."""
-    hypotheses = comparison.hypotheses
-    # A comparison whose sides can tie is no single form, and shows only in the regions.
-    used: list[list[Region]] = [
-        [*(c.form for c in h.constraints), *(piece.region for piece in h.pieces)]
-        for h in hypotheses
-    ]
-    # Only a joint complement needs the hypotheses' directions to vary independently.
-    if comparison.mirrored is None and "Hc" in comparison.labels[len(hypotheses) :]:
-        pairs = zip(hypotheses, used, strict=True)
-        used.append([part for h, parts in pairs if not h.has_equalities for part in parts])
-    for parts in filter(None, used):
-        require_testable(estimates, span(parts, len(estimates.names)))
-
-
-def run_test(estimates: Estimates, comparison: Comparison, options: Options) -> OrderTestResults:
-    """Test compiled hypotheses on one set of estimates, without warning about accuracy."""
-    require_variance(estimates, comparison)
-    posterior = posterior_of(estimates, options)
-    prior = prior_for(comparison.hypotheses, posterior, estimates, options)
-    rng = np.random.default_rng(options.rng)
-    with progress_bar("Testing", "points") as progress:
-        masses = weigh(comparison, posterior, prior.distribution, options, rng, progress)
-    return OrderTestResults(estimates, options, comparison, posterior, prior, masses)
+    source = read_source(res_or_estimates, read_options(options))
+    return OrderTestResults._run(source, source.compile(hypotheses))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import suggestion
+from .priors.kinds import PRIORS
 
 DEFAULT_SEED = 440738
 DEFAULT_DRAWS = 5000
@@ -40,7 +42,7 @@ class Options(NamedTuple):
 DEFAULTS = Options()
 
 DOCUMENTATION = """\
-standardize : bool or "delta", default False
+standardize : bool or "delta", default {default}
     Compare coefficients as if the model had been fitted on z-scores. ``"delta"`` also
     carries the sampling error of the standard deviations, as bain does.
 prior : {"adjusted", "fractional", "bain", "diffuse"}, default "adjusted"
@@ -66,7 +68,7 @@ method : {"auto", "sampling"}, default "auto"
     ``"auto"`` integrates to within `rtol`. ``"sampling"`` counts plain random draws.
 draws : int, optional
     The number of draws for ``method="sampling"``. Default: 5000.
-rtol : float, default 0.005
+rtol : float, default {default}
     The relative standard error aimed for on both Bayes factors.
 rng : int or numpy.random.Generator, default 440738
     Passed to `numpy.random.default_rng`. The same integer gives the same digits."""
@@ -87,27 +89,38 @@ _FOREIGN_NAMES = {
 _CONFLICTS = (
     ("draws", "method", "auto", 'pass method="sampling" to count draws, or set rtol'),
     ("rtol", "method", "sampling", "draws sets the accuracy of a count"),
-    ("prior_center", "prior", "fractional", "that prior is centred on the estimates"),
-    ("prior_center", "prior", "diffuse", "an infinitely wide prior has no centre"),
     *(
-        (name, "prior", "diffuse", "that prior holds no share of the data")
-        for name in ("fraction", "groups", "nobs")
+        (option, "prior", name, reason)
+        for name, kind in PRIORS.items()
+        for option, reason in kind.ignores.items()
     ),
 )
 
 
-def takes_options(function: Function) -> Function:
+def takes_options(
+    defaults: Options = DEFAULTS, without: Collection[str] = ()
+) -> Callable[[Function], Function]:
     """Spell out a function's ``**options`` in its signature, and ``{options}`` in its docstring."""
-    signature = inspect.signature(function)
-    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for name, default in DEFAULTS._asdict().items()
-        if name not in signature.parameters
-    ]
-    function.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
-    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", DOCUMENTATION)
-    return function
+    values = {name: value for name, value in defaults._asdict().items() if name not in without}
+    entries = []
+    for entry in re.split(r"\n(?=\w)", DOCUMENTATION):
+        if (name := entry.split()[0]) in values:
+            entries.append(entry.replace("{default}", repr(values[name]).replace("'", '"')))
+
+    def spell_out(function: Function) -> Function:
+        signature = inspect.signature(function)
+        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for name, default in values.items()
+            if name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        documentation = inspect.cleandoc(function.__doc__ or "")
+        function.__doc__ = documentation.replace("{options}", "\n".join(entries))
+        return function
+
+    return spell_out
 
 
 def read_options(given: Mapping[str, Any], base: Options = DEFAULTS) -> Options:
@@ -116,7 +129,7 @@ def read_options(given: Mapping[str, Any], base: Options = DEFAULTS) -> Options:
         return base
     options = base._replace(**{name: _read(name, value) for name, value in given.items()})
     for name, other, value, reason in _CONFLICTS:
-        if getattr(options, other) == value and _is_set(options, name):
+        if getattr(options, other) == value and _differ(options, base, name):
             raise ValueError(f'{name} does not apply with {other}="{value}": {reason}.')
     if options.groups is not None and options.nobs is not None:
         raise ValueError("nobs does not apply with groups: the groups' sizes set the prior.")
@@ -125,8 +138,15 @@ def read_options(given: Mapping[str, Any], base: Options = DEFAULTS) -> Options:
     return options
 
 
-def _is_set(options: Options, name: str) -> bool:
-    value, default = getattr(options, name), getattr(DEFAULTS, name)
+def seeded(options: Options, rng: np.random.Generator) -> Options:
+    """Return options whose `rng` is a seed: the call's own, or else the next from its generator."""
+    if isinstance(options.rng, int | np.integer):
+        return options
+    return options._replace(rng=int(rng.integers(2**63)))
+
+
+def _differ(options: Options, base: Options, name: str) -> bool:
+    value, default = getattr(options, name), getattr(base, name)
     return value is not None if default is None else value != default
 
 
@@ -146,7 +166,8 @@ def _invalid(name: str, wanted: str, value: object, hint: str = "") -> ValueErro
     return ValueError(f"{name} must be {wanted}, not {shown}.{hint}")
 
 
-def _choice(choices: tuple[Any, ...], name: str, value: Any) -> Any:
+def read_choice(choices: tuple[Any, ...], name: str, value: Any) -> Any:
+    """Validate one of a few words or flags, in any letter case."""
     by_word = {str(choice).lower(): choice for choice in choices}
     if value is None or isinstance(value, str | bool | np.bool_):
         word = str(value).strip().lower()
@@ -168,7 +189,7 @@ def _number(wanted: str, accepts: Callable[[Any], bool], name: str, value: Any) 
 
 read_number = partial(_number, "a number", lambda value: True)
 read_positive = partial(_number, "a positive number", lambda value: value > 0)
-read_flag = partial(_choice, (False, True))
+read_flag = partial(read_choice, (False, True))
 _weight = partial(_number, "a number that is 0 or more", lambda value: value >= 0)
 
 
@@ -178,6 +199,15 @@ def read_count(name: str, value: Any, most: int | None = None) -> int:
     if most is not None and count > most:
         raise _invalid(name, f"at most {most:,}", value)
     return count
+
+
+def read_jobs(n_jobs: Any) -> int | None:
+    """Validate a number of workers, as joblib counts them."""
+    if n_jobs is None:
+        return None
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
+    return int(n_jobs)
 
 
 def _center(name: str, value: Any) -> float | dict[str, float]:
@@ -207,15 +237,15 @@ def _rng(name: str, value: Any) -> Any:
 
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    "standardize": partial(_choice, (False, True, "delta")),
-    "prior": partial(_choice, ("adjusted", "fractional", "bain", "diffuse")),
+    "standardize": partial(read_choice, (False, True, "delta")),
+    "prior": partial(read_choice, tuple(PRIORS)),
     "prior_center": _center,
     "fraction": read_positive,
     "groups": lambda name, value: value,  # Only the model's reader can judge it.
     "nobs": read_positive,
-    "alternative": partial(_choice, ("complement", "unconstrained", None)),
+    "alternative": partial(read_choice, ("complement", "unconstrained", None)),
     "prior_weights": _weights,
-    "method": partial(_choice, ("auto", "sampling")),
+    "method": partial(read_choice, ("auto", "sampling")),
     "draws": read_count,
     "rtol": partial(_number, "a number between 0 and 1", lambda value: 0 < value < 1),
     "rng": _rng,

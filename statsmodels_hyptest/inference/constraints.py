@@ -14,15 +14,16 @@ from ..hypotheses import Constraint, Hypothesis
 from ..models import Estimates
 from ..probability import Distribution, integrate
 from ..probability.distribution import affine_rows
-from .marginals import marginals
-from .weighing import Figure
+from .factors import LogValue
 
 # The data speak against a constraint when the odds against it are three to one or more.
 DOUBTFUL = 0.25
 # Predictors have unlike units when one's standard deviation is this many times another's.
 UNLIKE_UNITS = 2.0
 
+# Constraints integrated at once, which keeps memory flat.
 _BATCH = 1000
+# Doubtful constraints for which a proof is tried that the hypothesis needs them.
 _MOST_PROOFS = 20
 _POSITIVE = Form(((0, 1.0),))
 
@@ -40,7 +41,7 @@ def constraint_probabilities(
     posterior: Distribution,
     rtol: float,
     rng: np.random.Generator,
-) -> Figure:
+) -> LogValue:
     """Return each constraint's probability under a single posterior; NaN for an equality.
 
     Constraints that differ only in their coefficients' names are integrated as one batch,
@@ -63,10 +64,10 @@ def constraint_probabilities(
             distribution = project([constraints[position].form for position in batch], posterior)
             mass = integrate(shape or _POSITIVE, distribution, rtol=rtol, rng=rng, complement=False)
             log[batch], error[batch] = mass.log, mass.error
-    return Figure(log, error)
+    return LogValue(log, error)
 
 
-def find_doubt(hypothesis: Hypothesis, probabilities: Figure) -> Doubt | None:
+def find_doubt(hypothesis: Hypothesis, probabilities: LogValue) -> Doubt | None:
     """Return the least probable of the constraints that the hypothesis needs, if it is doubtful."""
     doubtful = np.flatnonzero(probabilities.log < np.log(DOUBTFUL))
     if not doubtful.size:
@@ -114,7 +115,9 @@ def _shape(form: Form) -> Form:
 
 def _marginals(forms: Sequence[Form], posterior: Distribution) -> Distribution:
     """Return, for forms of one shape, the distributions of the coefficients that each uses."""
-    return marginals(posterior, np.array([sorted(form.coefficients()) for form in forms]))
+    used = np.array([sorted(form.coefficients()) for form in forms])
+    loc, scale, df = posterior
+    return Distribution(loc[0][used], scale[0][used[:, :, None], used[:, None, :]], df)
 
 
 def _values(forms: Sequence[Form], posterior: Distribution) -> Distribution:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,30 +10,15 @@ import pandas as pd
 
 from ..hypotheses import Hypothesis
 from ..models import Estimates
-from ..options import DEFAULT_SEED, Options
-from ..priors.prior import Prior
+from ..models.batch import Batch
+from ..options import Options
+from ..priors.prior import RowPriors, posterior_of
 from ..probability import Distribution, Mass
-from .comparison import Comparison
 from .constraints import Doubt, constraint_probabilities, find_doubt, unlike_units
-from .weighing import Figure, tabulate
+from .factors import LogValue, bayes_factors, frame_columns, plain
+from .rows import Rows
 
-_LOGGED = ("fit", "complexity", "bf_unconstrained", "bf_complement")
 _ALTERNATIVES = {"Hc": "none of the above", "Hu": "no constraints"}
-
-
-def plain(log: np.ndarray) -> np.ndarray:
-    """Return the values of logs, quietly infinite or 0 beyond a float's range."""
-    with np.errstate(over="ignore", under="ignore"):
-        return np.exp(log)
-
-
-def frame_columns(figures: Mapping[str, Figure]) -> dict[str, np.ndarray]:
-    """Return the numeric columns of ``summary_frame()`` from those of `tabulate`."""
-    return {
-        **{name: plain(figure.log) for name, figure in figures.items()},
-        **{f"log_{name}": figures[name].log for name in _LOGGED},
-        "error": figures["bf_unconstrained"].error,
-    }
 
 
 def column(name: str, meaning: str) -> property:
@@ -42,7 +26,7 @@ def column(name: str, meaning: str) -> property:
     return property(lambda self: self.summary_frame()[name], doc=f"Series: {meaning}")
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """Fits, complexities, Bayes factors and model probabilities of a set of hypotheses.
 
@@ -51,22 +35,18 @@ class Evidence:
     estimates : Estimates
         What was tested, after any standardizing.
     options : Options
-        The options of the call; `groups` holds the column's name, or True for an array.
-    comparison : Comparison
-        The rows.
-    posterior : Distribution
-        A batch of one.
-    prior : Prior
-        Its distribution (a batch of one, with the centre as `loc`) and the sample size used.
+        The options of the call. `groups` holds no data, and `rng` is a seed.
+    rows : Rows
+    prior : RowPriors
+        For a batch of one.
     masses : tuple of Mass
         The rows' fit and complexity, from which all else follows.
     """
 
     estimates: Estimates
     options: Options
-    comparison: Comparison
-    posterior: Distribution
-    prior: Prior
+    rows: Rows
+    prior: RowPriors
     masses: tuple[Mass, Mass]
 
     hypothesis = column("hypothesis", "the text, with names as the model spells them.")
@@ -82,15 +62,20 @@ class Evidence:
     log_bf_complement = column("log_bf_complement", "natural log of `bf_complement`.")
     error = column("error", "standard error of `log_bf_unconstrained`.")
 
+    @cached_property
+    def posterior(self) -> Distribution:
+        """The posterior, as a batch of one."""
+        return posterior_of(Batch.of([self.estimates]), self.options)
+
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
         """The compiled hypotheses, without the alternative."""
-        return self.comparison.hypotheses
+        return self.rows.hypotheses
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The label of each row: the hypotheses, then ``Hc`` or ``Hu`` if there is one."""
-        return self.comparison.labels
+        return self.rows.labels
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -101,17 +86,17 @@ class Evidence:
     @property
     def prior_probabilities(self) -> tuple[float, ...]:
         """The prior model probability of each row."""
-        return self.comparison.weights
+        return self.rows.weights
 
     @cached_property
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> dict[str, LogValue]:
         """For each column from ``fit`` to ``pmp``, the rows' logs and their standard errors.
 
         NaN marks a Bayes factor that does not exist: ``bf_complement`` of a row that covers
         everything, and any that rests on a count of zero (see `uncounted`).
         """
-        batch = tabulate(*self.masses, self.comparison.weights)
-        return {name: Figure(log[0], error[0]) for name, (log, error) in batch.items()}
+        batch = bayes_factors(*self.masses, self.rows.weights)
+        return {name: LogValue(log[0], error[0]) for name, (log, error) in batch.items()}
 
     @property
     def complement_is_empty(self) -> bool:
@@ -121,8 +106,8 @@ class Evidence:
     @property
     def depends_on_scale(self) -> tuple[str, ...]:
         """The labels of the hypotheses whose Bayes factors change with the prior's scale."""
-        pairs = zip(self.labels, self.prior.scale_matters, strict=False)
-        return tuple(label for label, matters in pairs if matters)
+        pairs = zip(self.hypotheses, self.prior.scale_matters, strict=False)
+        return tuple(hypothesis.label for hypothesis, matters in pairs if matters)
 
     @property
     def unlike_units(self) -> tuple[int, int] | None:
@@ -149,9 +134,9 @@ class Evidence:
         }
 
     @cached_property
-    def constraint_figures(self) -> tuple[Figure, ...]:
+    def constraint_figures(self) -> tuple[LogValue, ...]:
         """For each hypothesis, the posterior probabilities of its constraints, as logs."""
-        rng = np.random.default_rng(DEFAULT_SEED)
+        rng = np.random.default_rng(self.options.rng)
         return tuple(
             constraint_probabilities(hypothesis.constraints, self.posterior, self.options.rtol, rng)
             for hypothesis in self.hypotheses

@@ -1,26 +1,106 @@
 """What a call is made on: a fit or `Estimates`, read as the options say."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..errors import ModelError
-from ..models import Estimates, open_fit, read_estimates, without_refused
+from ..geometry import Piece, Region, renumbered
+from ..hypotheses import Hypotheses, Hypothesis, compile_hypotheses, resolve_name
+from ..models import Estimates, Fit, open_fit, read_estimates, require_testable, without_refused
 from ..options import Options
 from ..priors.groups import given_groups
+from ..probability import span
 from ..quantities.standardize import standardized
+from .rows import Rows
+
+# A result keeps this many coefficients for plots. Of a wider fit it keeps only those it uses.
+MOST_KEPT = 100
+_NOT_KEPT = "the result of so wide a fit keeps only the coefficients that its hypotheses use"
 
 
-def read_source(source: Any, options: Options) -> Estimates:
-    """Return the estimates that hypotheses can use."""
-    standardize, groups = options.standardize, options.groups
-    if isinstance(source, Estimates):
-        if groups is not None or standardize not in (False, source.standardized):
+class Source(NamedTuple):
+    """The coefficients that a call can use.
+
+    Attributes
+    ----------
+    estimates : Estimates
+    options : Options
+        Those of the call, fit to be kept: they refer to no data, and name coefficients as printed.
+    fit : Fit or None
+        What `estimates` were read from. No result may keep it.
+    """
+
+    estimates: Estimates
+    options: Options
+    fit: Fit | None = None
+
+    def compile(self, hypotheses: Hypotheses) -> tuple[Hypothesis, ...]:
+        """Compile text against the coefficients' names."""
+        return compile_hypotheses(hypotheses, self.estimates.names, self.estimates.refused)
+
+    def position(self, name: object) -> int:
+        """Return the position of a coefficient, spelled as in a hypothesis."""
+        return resolve_name(name, self.estimates.names, self.estimates.refused)
+
+    def positions(self, params: str | Iterable[str]) -> list[int]:
+        """Return the distinct positions of the coefficients that an argument `params` names."""
+        names = [params] if isinstance(params, str) or not isinstance(params, Iterable) else params
+        if found := list(dict.fromkeys(map(self.position, names))):
+            return found
+        raise ValueError("params is empty. Name a coefficient, or leave params out for all.")
+
+    def narrowed(self, hypotheses: tuple[Hypothesis, ...]) -> tuple[Source, tuple[Hypothesis, ...]]:
+        """Return this and the hypotheses without the unused coefficients of a wide fit."""
+        names = self.estimates.names
+        if len(names) <= MOST_KEPT:
+            return self, hypotheses
+        used = sorted({position for each in hypotheses for position in each.coefficients()})
+        estimates = self.estimates.select(used)
+        left_out = dict.fromkeys(set(names).difference(estimates.names), _NOT_KEPT)
+        estimates = estimates.replace(refused={**left_out, **estimates.refused})
+        moved = {old: new for new, old in enumerate(used)}
+        return self._replace(estimates=estimates), tuple(_renumbered(h, moved) for h in hypotheses)
+
+    def estimates_for(self, rows: Rows) -> Estimates:
+        """Return the estimates as the rows are tested on them, or refuse to test those."""
+        hypotheses = rows.hypotheses
+        # A comparison whose sides can tie is no single form, and shows only in the regions.
+        used: list[list[Region]] = [
+            [*(c.form for c in h.constraints), *(piece.region for piece in h.pieces)]
+            for h in hypotheses
+        ]
+        # Only a joint complement needs the hypotheses' directions to vary independently.
+        if rows.mirrored is None and "Hc" in rows.labels[len(hypotheses) :]:
+            pairs = zip(hypotheses, used, strict=True)
+            used.append([part for h, parts in pairs if not h.has_equalities for part in parts])
+        return self.estimates_along(
+            [span(parts, len(self.estimates.names)) for parts in used if parts]
+        )
+
+    def estimates_along(self, directions: list[np.ndarray]) -> Estimates:
+        """Return the estimates for sets of directions of shape (any, names), each tested alone."""
+        for each in directions:
+            require_testable(self.estimates, each)
+        return self.estimates
+
+
+def read_source(given: Any, options: Options) -> Source:
+    """Read a fit or `Estimates`, refusing a broken fit and options that cannot apply to it."""
+    standardize, groups, fit = options.standardize, options.groups, None
+    if isinstance(given, Estimates):
+        if groups is not None or standardize not in (False, given.standardized):
             raise ModelError(
                 f"{'standardize' if groups is None else 'groups'} needs the data, which "
                 "Estimates do not hold. Pass the fitted model, or leave the option out."
             )
-        estimates = source
+        estimates = given
     else:
-        fit = open_fit(source)
+        fit = open_fit(given)
         estimates = read_estimates(fit)
         if groups is not None:
             estimates = estimates.replace(groups=given_groups(fit, groups))
@@ -28,4 +108,27 @@ def read_source(source: Any, options: Options) -> Estimates:
             estimates = standardized(estimates, fit, standardize)
     if options.nobs is not None:
         estimates = estimates.replace(nobs=options.nobs)
-    return without_refused(estimates)
+    if not isinstance(groups, str | None):
+        options = options._replace(groups=True)
+    source = Source(without_refused(estimates), options, fit)
+    if isinstance(centre := options.prior_center, Mapping):
+        names = source.estimates.names
+        spelled = {names[source.position(name)]: value for name, value in centre.items()}
+        if len(spelled) < len(centre):
+            raise ValueError("prior_center names one coefficient twice. Give each one value.")
+        source = source._replace(options=options._replace(prior_center=spelled))
+    return source
+
+
+def _renumbered(hypothesis: Hypothesis, position: Mapping[int, int]) -> Hypothesis:
+    return replace(
+        hypothesis,
+        pieces=tuple(
+            Piece(tuple(renumbered(e, position) for e in equalities), renumbered(region, position))
+            for equalities, region in hypothesis.pieces
+        ),
+        constraints=tuple(
+            each._replace(form=renumbered(each.form, position)) for each in hypothesis.constraints
+        ),
+        boundary=tuple(renumbered(form, position) for form in hypothesis.boundary),
+    )

@@ -1,6 +1,7 @@
 """Estimates with their covariance: all that a test needs to know of a model."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from math import inf
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
@@ -10,7 +11,8 @@ import numpy as np
 from .inputs import listed, positive_number, read_cov, read_params
 
 
-class VarianceLimits(NamedTuple):
+@dataclass(frozen=True)
+class VarianceLimits:
     """Why a covariance may be singular, and the rank that it cannot exceed."""
 
     explanation: str

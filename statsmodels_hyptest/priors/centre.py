@@ -7,15 +7,9 @@ import math
 import numpy as np
 
 from ..geometry.regions import Form
-from ..hypotheses import Hypothesis
 
 # Relative size below which a difference counts as rounding.
 _ROUNDING = 1e-11
-
-
-def has_constants(hypothesis: Hypothesis) -> bool:
-    """Tell whether a boundary of the hypothesis can miss the origin."""
-    return any(map(has_constant, hypothesis.boundary))
 
 
 def has_constant(form: Form) -> bool:

@@ -3,18 +3,41 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..errors import HypothesisError
-from ..geometry import is_empty
+from ..geometry import Piece, is_empty
 from ..geometry.regions import Form, Region, complement, forms
+from ..hypotheses import Hypothesis
 from .centre import has_constant
 
+# Random directions that look for a cone on which a form is zero.
 _PROBES = 512
 
 
-def limit_of(region: Region, name: str, remedy: str) -> Region:
+def diffuse_pieces(
+    hypotheses: Sequence[Hypothesis], rows: Sequence[tuple[Piece, ...]]
+) -> list[tuple[Piece, ...]]:
+    """Return the rows' regions without constants, refusing those that have no such limit."""
+    remedy = "Use the default prior."
+    limits: list[Region] = []
+    for hypothesis in hypotheses:
+        name = f"{hypothesis.label} ({hypothesis.text})"
+        if hypothesis.has_equalities:
+            raise HypothesisError(
+                f'prior="diffuse" cannot test {name}: an infinitely wide prior gives an equality'
+                f" no density. {remedy}"
+            )
+        limits.append(_limit_of(hypothesis.pieces[0].region, name, remedy))
+    for (piece,) in rows[len(hypotheses) :]:
+        name = "Hc, which lies between the hypotheses"
+        limits.append(_limit_of(piece.region, name, f"{remedy[:-1]}, or alternative=None."))
+    return [(Piece((), region),) for region in limits]
+
+
+def _limit_of(region: Region, name: str, remedy: str) -> Region:
     """Return `region` without its constants; refuse it if any part is then empty or everything."""
     every = forms(region)
     if not any(map(has_constant, every)):

@@ -1,25 +1,10 @@
-"""Results as text, HTML, LaTeX and CSV. The pictures in `plots` are imported on first use."""
+"""All prose, tables and plots.
 
-from .describe import describe_setup, evidence_table, summarize_test
-from .digits import format_error, format_log, format_probability, format_setting, format_share
-from .remarks import notes_on, state_bayes_factor
-from .shares import format_estimate, share_error
+`summaries` turns each kind of result into a `Summary` of raw text, which `formats` escapes for
+text, HTML, LaTeX or CSV. `digits` prints a number with only the digits that its error supports.
+`plots` imports matplotlib only when it draws.
+"""
+
 from .summary import Displayed, Summary, Table
 
-__all__ = [
-    "Displayed",
-    "Summary",
-    "Table",
-    "describe_setup",
-    "evidence_table",
-    "format_error",
-    "format_estimate",
-    "format_log",
-    "format_probability",
-    "format_setting",
-    "format_share",
-    "notes_on",
-    "share_error",
-    "state_bayes_factor",
-    "summarize_test",
-]
+__all__ = ["Displayed", "Summary", "Table"]

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from typing import Any
+
+import numpy as np
 
 MISSING = "n/a"
 _MOST_DIGITS = 4
@@ -56,6 +59,19 @@ def format_share(share: float, error: float = 0.0) -> str:
     if round(share, decimals) <= 0:
         return f"<{unit:.{decimals}f}"
     return f"{share:.{decimals}f}"
+
+
+def share_error(share: Any, count: int) -> Any:
+    """Return the binomial standard error; a share of 0 or 1 gets that of one draw, not 0."""
+    return np.sqrt(np.maximum(share * (1 - share), 1 / count) / count)
+
+
+def format_estimate(share: float, error: float) -> str:
+    """Print a share with its standard error in parentheses."""
+    if math.isnan(share):
+        return MISSING
+    decimals = max(3, math.ceil(-math.log10(error) - 1e-9))
+    return f"{share:.{decimals}f} ({error:.{decimals}f})"
 
 
 def format_error(error: float) -> str:

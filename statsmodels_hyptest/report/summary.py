@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from statsmodels.iolib import summary as statsmodels_summary
 
-from . import as_csv, as_html, as_latex, as_text
-from .layout import printable
+from .formats import as_csv, as_html, as_latex, as_text
+from .formats.layout import printable
 
 
 class Table:
@@ -67,7 +67,7 @@ class Summary(statsmodels_summary.Summary):
     ----------
     title : str
         The heading.
-    header : iterable of (str, str)
+    header : dict, or iterable of (str, str)
         Keys and values that say what was done. They become ``tables[0]``.
     tables : iterable of Table
         The tables that follow.
@@ -80,13 +80,14 @@ class Summary(statsmodels_summary.Summary):
     def __init__(
         self,
         title: str,
-        header: Iterable[tuple[str, str]],
+        header: Mapping[str, str] | Iterable[tuple[str, str]],
         tables: Iterable[Table],
         findings: Iterable[str] = (),
         notes: Iterable[str] = (),
     ) -> None:
         super().__init__()
-        self.tables = [Table([(f"{key}:", value) for key, value in header], title=title), *tables]
+        pairs = header.items() if isinstance(header, Mapping) else header
+        self.tables = [Table([(f"{key}:", value) for key, value in pairs], title=title), *tables]
         self.findings = list(findings)
         self.notes = list(notes)
 

@@ -1,12 +1,12 @@
 """Common questions as one call each, built on the test."""
 
-from .combination import Combination, combine
-from .exploration import Exploration, explore
-from .ladder import Ladder, magnitude
-from .pooling import Pooled, pool
-from .power import SampleSize, sample_size
-from .ranking import Ranking, rank
-from .simulation import Simulation, simulate
+from .combine import Combination, combine
+from .explore import Exploration, explore
+from .magnitude import Ladder, magnitude
+from .pool import Pooled, pool
+from .rank import Ranking, rank
+from .sample_size import SampleSize, sample_size
+from .simulate import Simulation, simulate
 
 __all__ = [
     "Combination",

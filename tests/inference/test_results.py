@@ -11,7 +11,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.inference import weighing
+from statsmodels_hyptest.inference import integrals
 
 PARAMS = pd.Series({"a": 0.5, "b": 0.3, "c": -0.2, "d": 0.1, "e": 0.0})
 COV = 0.03 * np.eye(5) + 0.02 * np.outer(*[[1, -1, 0.5, 1, 0]] * 2)
@@ -179,9 +179,9 @@ def test_reported_errors_match_the_scatter_over_seeds():
 
 
 def test_warning_points_at_the_caller_when_the_work_runs_out(monkeypatch):
-    integrate = weighing.integrate
+    integrate = integrals.integrate
     monkeypatch.setattr(
-        weighing, "integrate", lambda *args, **kw: integrate(*args, **kw | {"rtol": 0.5})
+        integrals, "integrate", lambda *args, **kw: integrate(*args, **kw | {"rtol": 0.5})
     )
     with pytest.warns(ht.AccuracyWarning, match="H1.*rtol=1e-06") as caught:
         test = run("a > b > d > e > c", rtol=1e-6)

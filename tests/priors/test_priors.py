@@ -10,10 +10,8 @@ from scipy import stats
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.hypotheses import compile_hypotheses
-from statsmodels_hyptest.inference.comparison import compare
-from statsmodels_hyptest.inference.weighing import tabulate, weigh
+from statsmodels_hyptest.inference import Batch, bayes_factors, evaluate, rows_of
 from statsmodels_hyptest.options import read_options
-from statsmodels_hyptest.priors.prior import posterior_of, prior_for
 
 PARAMS = {"a": 0.5, "b": 0.2, "c": -0.1}
 COV = np.array([[0.04, 0.01, 0.0], [0.01, 0.09, -0.01], [0.0, -0.01, 0.01]])
@@ -23,7 +21,7 @@ NO_SIZE = ht.Estimates(PARAMS, COV)
 
 
 def centre(text, estimates=NORMAL, **options):
-    return ht.bayes_order_test(estimates, text, **options).prior.distribution.loc[0].tolist()
+    return ht.bayes_order_test(estimates, text, **options).prior.centres[0, 0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -245,15 +243,10 @@ def test_a_batch_gives_what_its_members_give_alone(prior):
         for params, extra in [([0.5, 0.2, 0], [0, 0, 0]), ([-1, 0.4, 1], [0.3, 0, 0.1])]
     ]
     options = read_options({"prior": prior})
-    comparison = compare(compile_hypotheses(text, STUDENT.names), options)
-    posterior = posterior_of(STUDENT, options)._replace(
-        loc=np.array([member.params for member in members]),
-        scale=np.array([member.cov for member in members]),
-    )
-    shared = prior_for(comparison.hypotheses, posterior, STUDENT, options).distribution
-    masses = weigh(comparison, posterior, shared, options, np.random.default_rng(0))
+    rows = rows_of(compile_hypotheses(text, STUDENT.names), options)
+    _, masses = evaluate(rows, Batch.of(members), options, np.random.default_rng(0))
     alone = [ht.bayes_order_test(member, text, prior=prior).pmp for member in members]
-    assert np.exp(tabulate(*masses, comparison.weights)["pmp"].log) == pytest.approx(
+    assert np.exp(bayes_factors(*masses, rows.weights)["pmp"].log) == pytest.approx(
         np.array(alone), rel=0.02
     )
 

@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.report import state_bayes_factor
+from statsmodels_hyptest.report.summaries.remarks import state_bayes_factor
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from statsmodels_hyptest.report import (
+from statsmodels_hyptest.report.digits import (
     format_error,
     format_log,
     format_probability,

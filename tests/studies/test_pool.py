@@ -34,7 +34,7 @@ def test_against_the_formulas(fits):
 
     test = pickle.loads(pickle.dumps(ht.pool(fits, HYPOTHESES)))
     assert test.missing_information == pytest.approx(missing)
-    assert test.prior.nobs == pytest.approx(51 * (1 - missing))
+    assert test.prior.scale.nobs == pytest.approx(51 * (1 - missing))
     assert_allclose(test.bf_unconstrained, each.mean(axis=1) / complexity)
     assert test.bf_complement["H1"] == pytest.approx(each[0].mean() / each[2].mean())
     assert test.error["H1"] == pytest.approx(stats.sem(each[0]) / each[0].mean())

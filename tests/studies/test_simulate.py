@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.studies.population import read_population
+from statsmodels_hyptest.studies.simulate.population import read_population
 from tests.reading import read_estimates
 
 PARAMS = {"a": 0.6, "b": -0.3, "c": 0.1}
@@ -111,11 +111,11 @@ def test_counts_of_zero_stay_in_the_shares():
 
 
 def test_one_accuracy_warning_at_most(monkeypatch):
-    from statsmodels_hyptest.inference import weighing
+    from statsmodels_hyptest.inference import integrals
 
-    integrate = weighing.integrate
+    integrate = integrals.integrate
     monkeypatch.setattr(
-        weighing, "integrate", lambda *a, **k: integrate(*a, **k)._replace(error=np.ones(250))
+        integrals, "integrate", lambda *a, **k: integrate(*a, **k)._replace(error=np.ones(250))
     )
     with pytest.warns(ht.AccuracyWarning) as caught:
         ht.simulate("a > b", PARAMS, 30, reps=750)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ..layout import printable, wrap
+from ..formats.layout import printable, wrap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

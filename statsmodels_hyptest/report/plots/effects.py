@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...inference.results import Evidence, plain
+from ...inference import Evidence, plain
 from ..digits import format_log
 from .canvas import DARK, draw_prior_and_posterior, open_rows, set_title, write_beside_rows
 

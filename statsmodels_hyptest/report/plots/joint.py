@@ -35,7 +35,7 @@ def plot_joint(
     draws = draw_points(evidence.posterior, {*used, *pair}, _DRAWS)
     x, y = draws[pair[0]], draws[pair[1]]
 
-    centre = evidence.prior.distribution.loc[0]
+    centre = evidence.prior.centres[row, 0]
     # Only a comparison with abs can be missing from the constraints.
     constraints = hypothesis.constraints
     is_mirrored = not constraints or any(constraint.form.absolute for constraint in constraints)

@@ -10,7 +10,8 @@ import numpy as np
 from ...errors import suggestion
 from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
-from ..describe import format_pmp
+from ...options import read_choice
+from ..summaries.order_test import format_pmp
 from .canvas import draw_prior_and_posterior, highest, open_rows, set_title, write_beside_rows
 from .constraints import plot_constraints
 from .joint import plot_joint
@@ -32,11 +33,8 @@ def plot_test(
     params: Sequence[str] | None = None,
 ) -> Figure:
     """Draw a test; ``OrderTestResults.plot`` describes the arguments."""
-    if kind is not None and kind not in _KINDS:
-        raise ValueError(
-            f"kind must be one of {', '.join(map(repr, _KINDS))}, not {kind!r}."
-            f"{suggestion(kind, _KINDS)}"
-        )
+    if kind is not None:
+        kind = read_choice(_KINDS, "kind", kind)
     if params is not None and kind not in (None, "joint"):
         raise ValueError('params applies only to kind="joint".')
     if hypothesis is not None and kind == "probabilities":

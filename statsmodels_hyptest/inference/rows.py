@@ -1,0 +1,95 @@
+"""The rows of a test: the hypotheses, their alternative and their prior weights."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import suggestion
+from ..geometry import is_empty
+from ..geometry.regions import EVERYTHING, AllOf, Piece, complement, joined
+from ..hypotheses import Hypothesis
+from ..options import Options
+from ..priors.prior import prior_pieces
+
+_ALTERNATIVES = {"complement": "Hc", "unconstrained": "Hu"}
+
+
+class Rows(NamedTuple):
+    """What is compared, apart from any data.
+
+    Attributes
+    ----------
+    hypotheses : tuple of Hypothesis
+    labels : tuple of str
+        The hypotheses' labels, then the alternative's if it has a row.
+    posterior_pieces, prior_pieces : tuple of tuple of Piece
+        What to integrate for each row. They differ only under the diffuse prior.
+    mirrored : int or None
+        The hypothesis of which ``Hc`` is the plain complement. ``Hc`` then needs no
+        integral, and has no entry in `posterior_pieces` and `prior_pieces`.
+    weights : tuple of float
+        The prior model probability of each row.
+    """
+
+    hypotheses: tuple[Hypothesis, ...]
+    labels: tuple[str, ...]
+    posterior_pieces: tuple[tuple[Piece, ...], ...]
+    prior_pieces: tuple[tuple[Piece, ...], ...]
+    mirrored: int | None
+    weights: tuple[float, ...]
+
+
+def rows_of(hypotheses: tuple[Hypothesis, ...], options: Options) -> Rows:
+    """Add the alternative and the weights to compiled hypotheses."""
+    labels = [hypothesis.label for hypothesis in hypotheses]
+    rows = [hypothesis.pieces for hypothesis in hypotheses]
+    alternative = _ALTERNATIVES.get(options.alternative or "")
+    # Equalities take up no room, so they leave the complement as it is.
+    solid = [i for i, hypothesis in enumerate(hypotheses) if not hypothesis.has_equalities]
+    mirrored = dropped = None
+    if alternative == "Hc" and len(solid) == 1:
+        mirrored = solid[0]
+    elif alternative == "Hc" and solid:
+        rest = joined(AllOf, [complement(rows[i][0].region) for i in solid])
+        if is_empty(rest):
+            alternative, dropped = None, alternative
+        else:
+            rows.append((Piece((), rest),))
+    elif alternative:
+        rows.append((Piece((), EVERYTHING),))
+
+    if alternative:
+        labels.append(alternative)
+    weights = row_weights(options.prior_weights, labels, dropped)
+    limits = prior_pieces(hypotheses, rows, options)
+    return Rows(hypotheses, tuple(labels), tuple(rows), limits, mirrored, weights)
+
+
+def row_weights(
+    given: Sequence[float] | Mapping[str, float] | None,
+    labels: Sequence[str],
+    dropped: str | None = None,
+) -> tuple[float, ...]:
+    """Return prior model probabilities. The row `dropped` proved empty: its weight is optional."""
+    if given is None:
+        return (1 / len(labels),) * len(labels)
+    rows = f"The rows are {', '.join(labels)}."
+    if isinstance(given, Mapping):
+        for label in given:
+            if label not in labels and label != dropped:
+                hint = suggestion(label, labels)
+                raise ValueError(f"prior_weights names {label!r}, which is no row.{hint} {rows}")
+        if missing := [label for label in labels if label not in given]:
+            raise ValueError(f"prior_weights needs a weight for {', '.join(missing)} too. {rows}")
+        given = [given[label] for label in labels]
+    elif len(given) not in (len(labels), len(labels) + bool(dropped)):
+        raise ValueError(
+            f"prior_weights needs one weight a row: {len(labels)}, not {len(given)}. {rows}"
+        )
+    weights = np.array(given[: len(labels)])
+    if not weights.any():
+        raise ValueError(f"prior_weights must be positive for at least one row. {rows}")
+    return tuple((weights / weights.sum()).tolist())

@@ -1,0 +1,1 @@
+"""Tables and paragraphs as text, HTML, LaTeX and CSV. Each format escapes raw text itself."""

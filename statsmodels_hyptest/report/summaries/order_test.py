@@ -1,0 +1,66 @@
+"""The summary of a test: what was done, the numbers, and what they say."""
+
+from __future__ import annotations
+
+import math
+
+from ...inference import Evidence
+from ..digits import format_error, format_log, format_probability
+from ..summary import Summary, Table
+from .header import describe_test
+from .remarks import DENSITY_MARK, findings_of, notes_on
+
+_COLUMNS = ("fit", "complexity", "bf_unconstrained", "bf_complement", "pmp", "error")
+
+
+def summarize_test(evidence: Evidence) -> Summary:
+    """Return the summary of a test."""
+    tables = [Table(zip(evidence.labels, evidence.texts, strict=True)), evidence_table(evidence)]
+    return Summary(
+        "Bayesian Order Test Results",
+        describe_test(evidence),
+        tables,
+        findings_of(evidence),
+        notes_on(evidence),
+    )
+
+
+def evidence_table(evidence: Evidence) -> Table:
+    """Return the numbers of a test, one row a label."""
+    figures, uncounted = evidence.figures, evidence.uncounted
+    densities = {h.label for h in evidence.hypotheses if h.has_equalities}
+
+    def figure(column: str, row: int) -> tuple[float, float]:
+        return figures[column].log[row], figures[column].error[row]
+
+    def mass(column: str, row: int, label: str) -> str:
+        if column in uncounted.get(label, ()):
+            return "no draws"
+        if f"{column}_complement" in uncounted.get(label, ()):
+            return "all draws"
+        if label in densities:
+            return format_log(*figure(column, row))
+        covers_everything = figure("fit_complement", row) == (-math.inf, 0)
+        return "1" if covers_everything else format_probability(*figure(column, row))
+
+    rows = [
+        [
+            label + DENSITY_MARK * (label in densities),
+            mass("fit", row, label),
+            mass("complexity", row, label),
+            format_log(*figure("bf_unconstrained", row)),
+            format_log(*figure("bf_complement", row)),
+            format_pmp(evidence, row),
+            format_error(figures["bf_unconstrained"].error[row]),
+        ]
+        for row, label in enumerate(evidence.labels)
+    ]
+    return Table(rows, ["", *_COLUMNS])
+
+
+def format_pmp(evidence: Evidence, row: int) -> str:
+    """Print a model probability, which is exactly 1 only for a row that has no rival."""
+    log, error = (values[row] for values in evidence.figures["pmp"])
+    if log == 0 and sum(weight > 0 for weight in evidence.prior_probabilities) == 1:
+        return "1"
+    return format_probability(log, error)

@@ -1,0 +1,79 @@
+"""The summary of a ranking of predictors."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..digits import (
+    format_error,
+    format_probability,
+    format_share,
+    share_error,
+)
+from ..summary import Summary, Table
+from .header import describe_test
+from .order_test import evidence_table
+from .remarks import notes_on, state_bayes_factor
+
+if TYPE_CHECKING:
+    from ...studies import Ranking
+
+# More ranks than these do not fit a table, which then shows the first three.
+_MOST_RANK_COLUMNS = 9
+
+
+def summarize_ranking(ranking: Ranking) -> Summary:
+    """Return the evidence that each predictor is the largest, and its probable ranks."""
+    size = "absolute value" if ranking.absolute else "signed value"
+    header = describe_test(ranking) | {"Ranked by": size}
+    evidence = evidence_table(ranking)
+    evidence.title = "This predictor is the largest"
+    notes = [
+        *notes_on(ranking),
+        f"Ranks are counted in {ranking.draws} posterior draws, so a probability there has a"
+        f" Monte Carlo standard error of at most {format_error(0.5 / ranking.draws**0.5)}."
+        " Rank 1 is the largest. See also rank_probabilities, pairwise and orders().",
+    ]
+    tables = [evidence, _rank_table(ranking)]
+    return Summary("Ranking of Predictors", header, tables, [_finding(ranking)], notes)
+
+
+def _rank_table(ranking: Ranking) -> Table:
+    shares = ranking.rank_probabilities.to_numpy()
+    ranks = np.arange(1, len(shares) + 1)
+    low, median, high = (
+        (shares.cumsum(axis=1) >= level).argmax(axis=1) + 1 for level in (0.05, 0.5, 0.95)
+    )
+    shown = ranks if len(ranks) <= _MOST_RANK_COLUMNS else ranks[:3]
+    errors = share_error(shares, ranking.draws)
+    rows = [
+        [
+            ranking.labels[i],
+            *(format_share(shares[i, r - 1], errors.max()) for r in shown),
+            str(median[i]),
+            f"{low[i]} to {high[i]}",
+        ]
+        for i in np.argsort(shares @ ranks, kind="stable")
+    ]
+    headers = ["rank", *map(str, shown), "median", "90% range"]
+    return Table(rows, headers, title="Posterior probability of each rank")
+
+
+def _finding(ranking: Ranking) -> str:
+    fit, factor = ranking.figures["fit"], ranking.figures["bf_complement"]
+    best = int(fit.log.argmax())
+    name = ranking.labels[best]
+    if name in ranking.uncounted:
+        return f"{name} is the largest in the most draws."
+    probability = format_probability(fit.log[best], fit.error[best])
+    verdict = (
+        f"{name} is probably the largest, with posterior probability {probability}."
+        if fit.log[best] > math.log(0.5)
+        else f"No predictor is probably the largest. {name} comes first, with {probability}."
+    )
+    sides = "if it is the largest", "if it is not"
+    evidence = state_bayes_factor(factor.log[best], factor.error[best], *sides)
+    return f"{verdict} {evidence}"

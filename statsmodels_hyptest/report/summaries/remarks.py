@@ -1,0 +1,167 @@
+"""A test in words: one finding for each hypothesis, and the notes that apply."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...errors import listing
+from ...inference import Evidence
+from ..digits import MISSING, format_log, format_probability
+
+DENSITY_MARK = "*"
+
+_MOST_LISTED = 9
+# A Bayes factor this close to 1 would be read out as "1.0 times as likely".
+_EVEN = math.log(1.05)
+_ROUGH = 0.05
+# Beyond this error, two errors either way span about a power of ten.
+_VAGUE = 0.5
+_EMPTY_COUNTS = {
+    "fit": "no posterior draw satisfies it",
+    "fit_complement": "every posterior draw satisfies it",
+    "complexity": "no prior draw satisfies it",
+    "complexity_complement": "every prior draw satisfies it",
+}
+
+
+def findings_of(evidence: Evidence) -> list[str]:
+    """Return what each hypothesis's Bayes factor says, with a warning where it could mislead."""
+    uncounted = evidence.uncounted
+    findings = []
+    for row, hypothesis in enumerate(evidence.hypotheses):
+        label = hypothesis.label
+        log, error = (values[row] for values in evidence.figures["bf_complement"])
+        if label in uncounted:
+            sentences = [_no_count(uncounted[label])]
+        elif hypothesis.has_equalities:
+            sentences = [
+                state_bayes_factor(log, error, "under this hypothesis", "with no constraints")
+            ]
+        else:
+            sentences = [state_bayes_factor(log, error, "if it is true", "if it is false")]
+
+        fit, fit_error = (values[row] for values in evidence.figures["fit"])
+        doubt = evidence.doubts.get(label)
+        if doubt and len(hypothesis.constraints) > 1:
+            subject = "But they" if log > 2 * error else "The data"
+            sentences.append(
+                f"{subject} speak against {doubt.text}, which has"
+                f" posterior probability {format_probability(doubt.log_probability, doubt.error)}."
+            )
+        elif log > max(_EVEN, 2 * error) and fit < math.log(0.5) and not hypothesis.has_equalities:
+            probability = format_probability(fit, fit_error)
+            sentences.append(f"Its posterior probability is still only {probability}.")
+        findings.append(f"{label}: {' '.join(sentences)}")
+    return findings
+
+
+def state_bayes_factor(log: float, error: float, one: str, other: str) -> str:
+    """Put a log Bayes factor into words; `one` and `other` are such as "under H1"."""
+    if not math.isfinite(log + error):
+        return "The Bayes factor is unknown."
+    if abs(log) < _EVEN and error <= _ROUGH:
+        return f"The data are about as likely {one} as {other}."
+    if abs(log) < 2 * error:
+        return "The Bayes factor is too imprecise to say which way it points."
+    favored, against = (one, other) if log > 0 else (other, one)
+    if error > _VAGUE:
+        low, high = (format_log(abs(log) + z * error, error).lstrip("~") for z in (-2, 2))
+        return f"The data are roughly {low} to {high} times as likely {favored} as {against}."
+    printed = format_log(abs(log), error)
+    factor = printed.lstrip("~")
+    if factor == "1":
+        return f"The data are a little more likely {favored} than {against}."
+    roughly = "roughly " * bool(error > _ROUGH or printed != factor)
+    return f"The data are {roughly}{factor} times as likely {favored} as {against}."
+
+
+def notes_on(evidence: Evidence) -> list[str]:
+    """Return the cautions that apply to a test, then the meaning of its columns."""
+    notes = [
+        _accuracy_note(evidence),
+        _units_note(evidence),
+        _scale_note(evidence),
+        _count_note(evidence),
+    ]
+    if evidence.complement_is_empty:
+        notes.append("Hc is left out: it is empty, since the hypotheses cover every possibility.")
+    if any(hypothesis.has_equalities for hypothesis in evidence.hypotheses):
+        notes.append(
+            f"{DENSITY_MARK} With an equality, fit and complexity are densities, not"
+            " probabilities. They can exceed 1, and only their ratio has a meaning."
+        )
+    notes.append(
+        "fit and complexity: posterior and prior probability. bf_unconstrained: their ratio."
+        " bf_complement: Bayes factor against the row being false. pmp: posterior probability"
+        f" among the rows, from {_weights(evidence)}. error: relative standard error of"
+        " bf_unconstrained."
+    )
+    return [note for note in notes if note]
+
+
+def _no_count(quantities: Sequence[str]) -> str:
+    causes = " and ".join(_EMPTY_COUNTS[quantity] for quantity in quantities)
+    both = "fit" in quantities or "complexity" in quantities
+    missing = "no Bayes factor" if both else "no Bayes factor against its complement"
+    return f"The count gives {missing}, because {causes}."
+
+
+def _count_note(evidence: Evidence) -> str | None:
+    if not (labels := list(evidence.uncounted)):
+        return None
+    return (
+        f"No draws were counted on one side of {_listed(labels)}. That shows only that a"
+        f" probability is too small for {evidence.options.draws} draws, not that it is 0, so what"
+        f' rests on it is unknown ({MISSING}). Leave out method="sampling", or raise draws.'
+    )
+
+
+def _accuracy_note(evidence: Evidence) -> str | None:
+    """Keep the news of an `AccuracyWarning` with the numbers, where it changes their reading."""
+    if evidence.options.method == "sampling":
+        return None
+    errors = np.max([(mass.error + mass.complement_error)[0] for mass in evidence.masses], axis=0)
+    labels = [evidence.labels[row] for row in np.flatnonzero(~(errors <= _VAGUE))]
+    if not labels:
+        return None
+    return (
+        f"The numbers of {_listed(labels)}, and pmp, are too imprecise to report as they stand."
+        f" One marked ~ is a guess that may be off by powers of ten, and {MISSING} is unknown."
+    )
+
+
+def _units_note(evidence: Evidence) -> str | None:
+    pair, spreads = evidence.unlike_units, evidence.estimates.predictor_sd
+    if pair is None or spreads is None:
+        return None
+    narrow, wide = (f"{evidence.estimates.names[i]} ({spreads[i]:.3g})" for i in pair)
+    return (
+        "The order of raw coefficients depends on the predictors' units, and the standard"
+        f" deviations of {narrow} and {wide} differ much. To compare effects per standard"
+        " deviation, pass standardize=True."
+    )
+
+
+def _scale_note(evidence: Evidence) -> str | None:
+    if not (labels := evidence.depends_on_scale):
+        return None
+    return (
+        f"The Bayes factors of {_listed(labels)} depend on the prior's scale, and so does pmp."
+        " sensitivity() shows how much."
+    )
+
+
+def _weights(evidence: Evidence) -> str:
+    weights = evidence.prior_probabilities
+    if min(weights) == max(weights):
+        return "equal prior weights"
+    pairs = zip(evidence.labels, weights, strict=True)
+    listed = ", ".join(f"{label} {weight:.3g}" for label, weight in pairs)
+    return f"the prior weights {listed}"
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return listing([f'"{label}"' if " " in label else label for label in labels], most=_MOST_LISTED)

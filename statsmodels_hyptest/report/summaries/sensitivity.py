@@ -1,0 +1,82 @@
+"""The summary of a test under priors of several scales."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...inference import Evidence
+from ..digits import (
+    format_log,
+    format_probability,
+    format_setting,
+)
+from ..summary import Summary, Table
+from .header import describe_test
+
+if TYPE_CHECKING:
+    from ...sensitivity import Sensitivity
+
+
+def summarize_sensitivity(sensitivity: Sensitivity) -> Summary:
+    """Return the Bayes factors and model probabilities by fraction, and what changes."""
+    first = next(iter(sensitivity.tests.values()))
+    header = describe_test(first)
+    header["Prior"] = f"{first.options.prior}, with the fractions below"
+    tables = [
+        Table(zip(first.labels, first.texts, strict=True)),
+        _table(sensitivity, first.labels, "bf_unconstrained", format_log),
+        _table(sensitivity, first.labels, "pmp", format_probability),
+    ]
+    findings = [_finding(sensitivity, first, row) for row in range(len(first.hypotheses))]
+    if len(first.labels) > 1:
+        findings.append(_leaders(sensitivity, first.labels))
+    notes = ["A larger fraction gives a narrower prior, with more of the data's information."]
+    return Summary("Sensitivity to the Prior", header, tables, findings, notes)
+
+
+def _figures(sensitivity: Sensitivity, column: str) -> np.ndarray:
+    """Return a column's logs and errors, with shape (2, rows, fractions)."""
+    return np.stack([test.figures[column] for test in sensitivity.tests.values()], axis=-1)
+
+
+def _table(
+    sensitivity: Sensitivity,
+    labels: Sequence[str],
+    column: str,
+    show: Callable[[float, float], str],
+) -> Table:
+    rows = [
+        [label, *map(show, logs, errors)]
+        for label, logs, errors in zip(labels, *_figures(sensitivity, column), strict=True)
+    ]
+    headers = ["fraction", *map(format_setting, sensitivity.tests)]
+    return Table(rows, headers, title=column)
+
+
+def _finding(sensitivity: Sensitivity, test: Evidence, row: int) -> str:
+    label = test.labels[row]
+    logs, errors = _figures(sensitivity, "bf_unconstrained")[:, row]
+    if label not in test.depends_on_scale:
+        return f"{label}: The Bayes factor does not depend on the prior's scale."
+    if np.isnan(logs).any():
+        return f"{label}: No draws were counted for some fraction. Raise draws."
+    low, high = (format_log(logs[at], errors[at]) for at in np.argsort(logs)[[0, -1]])
+    if logs.min() < 0 < logs.max():
+        verdict = "so the prior's scale decides which way it points"
+    else:
+        verdict = f"{'for' if logs[0] > 0 else 'against'} the hypothesis throughout"
+    extent = f"is {low}" if low == high else f"runs from {low} to {high}"
+    return f"{label}: The Bayes factor {extent}, {verdict}."
+
+
+def _leaders(sensitivity: Sensitivity, labels: Sequence[str]) -> str:
+    logs = _figures(sensitivity, "pmp")[0]
+    if np.isnan(logs).any():
+        return "The most probable row is unknown, because no draws were counted for some row."
+    leaders = list(dict.fromkeys(labels[row] for row in logs.argmax(axis=0)))
+    if len(leaders) == 1:
+        return f"{leaders[0]} is the most probable at every fraction."
+    return f"The most probable row changes with the fraction: {', then '.join(leaders)}."

@@ -1,0 +1,121 @@
+"""Whether each coefficient is negative, zero or positive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import report
+from ..geometry import Form
+from ..hypotheses.build import compared, conjunction, quantities
+from ..inference import (
+    Batch,
+    LogValue,
+    bayes_factors,
+    column,
+    evaluate,
+    plain,
+    progress_bar,
+    read_source,
+    rows_of,
+)
+from ..options import (
+    read_options,
+    takes_options,
+)
+from ..priors.prior import require_scale
+from ..report.summaries.explore import describe_centres, summarize_exploration
+from ..report.summaries.header import describe_setup
+
+_SIGNS = {"negative": "<", "zero": "=", "positive": ">"}
+_COLUMNS = [f"pmp_{sign}" for sign in _SIGNS]
+_WEIGHTS = (1.0, 2.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration(report.Displayed):
+    """The result of `explore`.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The coefficients explored.
+    """
+
+    names: tuple[str, ...]
+    pmp: LogValue  # shape (names, signs)
+    prior_probabilities: Mapping[str, float]
+    header: Mapping[str, str]
+
+    pmp_negative = column("pmp_negative", "posterior probability of being negative.")
+    pmp_zero = column("pmp_zero", "posterior probability of being zero.")
+    pmp_positive = column("pmp_positive", "posterior probability of being positive.")
+
+    def summary_frame(self) -> pd.DataFrame:
+        """Return the probabilities as a table.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by name, with the columns ``pmp_negative``, ``pmp_zero`` and ``pmp_positive``.
+        """
+        return pd.DataFrame(plain(self.pmp.log), list(self.names), _COLUMNS)
+
+    def summary(self) -> report.Summary:
+        """Return the model, the prior and the probabilities.
+
+        Returns
+        -------
+        Summary
+        """
+        return summarize_exploration(self)
+
+
+@takes_options()
+def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any) -> Exploration:
+    """Give, for each coefficient, the probabilities that it is negative, zero or positive.
+
+    The prior probabilities are 1/4, 1/2 and 1/4 unless `prior_weights` gives three others,
+    in that order or by the labels ``negative``, ``zero`` and ``positive``. The three leave
+    no room for an `alternative`, and the diffuse prior cannot test zero.
+
+    Parameters
+    ----------
+    res : statsmodels results or Estimates
+        The fit.
+    params : str or list of str, optional
+        The coefficients to explore. The default is all.
+    {options}
+
+    Returns
+    -------
+    Exploration
+        Has ``summary()`` and ``summary_frame()``.
+    """
+    source = read_source(res, read_options(options))
+    chosen, names = source.options, source.estimates.names
+    if chosen.alternative == "unconstrained":
+        raise ValueError("alternative does not apply to explore: the three signs cover everything.")
+    require_scale(chosen, "it gives zero no density. Explore with the default prior.")
+    chosen = chosen._replace(alternative=None, prior_weights=chosen.prior_weights or _WEIGHTS)
+    positions = range(len(names)) if params is None else source.positions(params)
+    estimates = source.estimates_along([np.eye(1, len(names), at) for at in positions])
+
+    # The same three hypotheses for every coefficient: one batch of one-dimensional problems.
+    (x,) = quantities(["x"], absolute=False)
+    signs = {label: compared(x, symbol, (Form(), "0")) for label, symbol in _SIGNS.items()}
+    rows = rows_of(tuple(conjunction(label, c.text, [c]) for label, c in signs.items()), chosen)
+    batch = Batch.selections(estimates, np.array(positions)[:, None])
+    with progress_bar("Exploring", "points") as progress:
+        prior, masses = evaluate(rows, batch, chosen, np.random.default_rng(chosen.rng), progress)
+    explored = tuple(names[position] for position in positions)
+    return Exploration(
+        explored,
+        bayes_factors(*masses, rows.weights)["pmp"],
+        dict(zip(_SIGNS, rows.weights, strict=True)),
+        describe_setup(estimates, chosen, prior.scale, describe_centres(explored, chosen)),
+    )

@@ -1,0 +1,39 @@
+"""Whether a hypothesis is true for known coefficients."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from ...geometry import AllOf, Form, Region
+from ...hypotheses import Hypothesis
+
+# Relative size below which a difference counts as rounding, as that of 0.1 + 0.2 and 0.3.
+_ROUNDING = 1e-12
+
+
+def standing(hypothesis: Hypothesis, params: np.ndarray) -> Literal["true", "boundary", "false"]:
+    """Tell where coefficients lie, up to rounding."""
+    sides = [
+        _side(region, params)
+        for equalities, region in hypothesis.pieces
+        if not any(_side(equality, params) for equality in equalities)
+    ]
+    side = max(sides, default=-1)
+    return "true" if side > 0 else "false" if side < 0 else "boundary"
+
+
+def _side(region: Region, params: np.ndarray) -> int:
+    """Return 1 inside, 0 on the boundary and -1 outside."""
+    if isinstance(region, Form):
+        value = float(region.evaluate(params))
+        return int(np.sign(value)) * (abs(value) > _ROUNDING * _size(region, params))
+    sides = [_side(part, params) for part in region.parts]
+    return min(sides, default=1) if isinstance(region, AllOf) else max(sides, default=-1)
+
+
+def _size(form: Form, params: np.ndarray) -> float:
+    linear = sum(abs(weight * float(params[index])) for index, weight in form.linear)
+    absolute = sum(abs(weight) * _size(inner, params) for inner, weight in form.absolute)
+    return abs(form.constant) + linear + absolute
