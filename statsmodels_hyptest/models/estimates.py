@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from .inputs import listed, positive_number, read_cov, read_params
+from ..errors import listed
+from .inputs import positive_number, read_cov, read_params
 
 
 @dataclass(frozen=True)

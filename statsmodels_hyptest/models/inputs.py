@@ -9,17 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import ModelError
+from ..errors import ModelError, listed
 
 # How far rounding for print may move a correlation, or an eigenvalue of the correlations.
 ROUNDING = 0.05
-
-
-def listed(names: Iterable[object], limit: int = 8) -> str:
-    """Quote names for a message, the first few of many."""
-    quoted = [f"'{name}'" for name in names]
-    more = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
-    return ", ".join(quoted[:limit]) + more
 
 
 def as_names(labels: Iterable[object]) -> tuple[str, ...]:

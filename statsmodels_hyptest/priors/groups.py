@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import ModelError, suggestion
+from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, data_removed
 from ..models.design import triangular_factor
 from ..models.estimates import Groups
 from ..models.fit import Fit
-from ..models.inputs import listed
 
 MAX_GROUPS = 10_000
 

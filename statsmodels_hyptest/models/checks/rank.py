@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ...errors import ModelError
+from ...errors import ModelError, listed
 from ..adapters.parameters import REMOVED
 from ..design import Design, triangular_factor, unit_diagonal
 from ..fit import Fit
-from ..inputs import listed
 
 EPS = np.finfo(float).eps
 # Ratios of singular values that rounding cannot produce from a collinear design:

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.optimize import linprog
 
-from ...errors import ModelError
+from ...errors import ModelError, listed
 from ..adapters.parameters import REMOVED
 from ..design import Design, chunks, moments, unit_diagonal
 from ..fit import Fit
-from ..inputs import listed
 
 SUSPECT_VARIANCE = 25.0
 # Quasi-Newton methods stop on the mean gradient, so with n rows as early as at this over n.

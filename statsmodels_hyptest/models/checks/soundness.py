@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ...errors import ModelError
+from ...errors import ModelError, listed
 from ..adapters.adapter import class_names
 from ..adapters.parameters import data_removed
 from ..design import Design, triangular_factor
 from ..fit import Fit, open_fit
-from ..inputs import listed
 from . import rank, separation
 from .variance import constraint_rows, without_variance
 

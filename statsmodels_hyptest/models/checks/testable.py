@@ -5,9 +5,8 @@ from math import inf
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from ...errors import ModelError
+from ...errors import ModelError, listed
 from ..estimates import Estimates
-from ..inputs import listed
 
 # A combination of coefficients with less than this share of their variances has none.
 RESOLUTION = 1e-13
