@@ -19,6 +19,7 @@ from .counting import NUMBERS_AT_ONCE, count
 from .distribution import Distribution, Mass, affine_rows, condition, draw
 from .engine import integrate
 from .frame import span
+from .plans import weighted_points
 
 __all__ = [
     "NUMBERS_AT_ONCE",
@@ -30,4 +31,5 @@ __all__ = [
     "draw",
     "integrate",
     "span",
+    "weighted_points",
 ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Form, Region, forms, renumbered
-from .distribution import Distribution, affine_rows, square_root
+from .distribution import Distribution, affine_rows, effective_df, square_root
 
 
 class Frame(NamedTuple):
@@ -48,7 +48,7 @@ def restrict(region: Region, distribution: Distribution) -> tuple[Region, Distri
     # A cone whose tip is the centre has the same mass under every t and the normal.
     if not any(form.constant for form in every) and not loc.any():
         df = None
-    return region, Distribution(loc, scale, df)
+    return region, Distribution(loc, scale, effective_df(df))
 
 
 def few_directions(region: Region, k: int) -> list[dict[int, float]] | None:

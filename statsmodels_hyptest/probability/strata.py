@@ -8,11 +8,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..geometry import Region, contains, forms
+from .distribution import draw_factored
+from .frame import Frame, nested_forms
 from .logs import LOG_ZERO, log_sum
 from .points import LONGEST_RUN
 from .polyhedra.mixture import BLOCK, NUMBERS_AT_ONCE, Mixture
 from .unions.branches import Checks
-from .work import Work
+from .work import NORMAL_COST, TERM_COST, Work
 
 # Independent randomisations, whose spread gives the error.
 RUNS = 16
@@ -23,15 +26,36 @@ CAUTION = 1.15
 Tolerance = Callable[[np.ndarray], np.ndarray]
 
 
+# Points (k, n), and log weights (n,) that add up to an estimate.
+Points = tuple[np.ndarray, np.ndarray]
+
+
 class Round(NamedTuple):
-    """Log estimates (problems, RUNS), and the log of what one unseen point could change them by."""
+    """What one round of sampling tells of a stratum, as logs with the problems on the first axis.
+
+    Attributes
+    ----------
+    estimates : ndarray
+        One for each of the `RUNS`.
+    log_step : ndarray
+        What one unseen point could change an estimate by.
+    log_unsettled : ndarray or float
+        A bound on the mass of cells whose fit did not settle, so that they were sampled badly.
+    points : sequence of Points
+        The points of all runs, if they were asked for.
+    """
 
     estimates: np.ndarray
     log_step: np.ndarray
+    log_unsettled: np.ndarray | float = -np.inf
+    points: Sequence[Points] = ()
 
 
-class Stratum(Protocol):
-    """A part of an integral that can be estimated with runs of any power-of-two length."""
+class Estimator(Protocol):
+    """Estimates a stratum, which is a part of an integral, with runs of any power-of-two length.
+
+    `cost` is that of one unit of length, and `rounding` a relative error that sampling cannot cure.
+    """
 
     first_length: int
     longest: int
@@ -49,10 +73,10 @@ def run_means(
     log_share: Callable[[slice], np.ndarray],
     length: int,
     work: Work,
-) -> np.ndarray:
-    """Return two rows of logs: each run's mean weight, and the step that one point makes in it."""
+) -> tuple[np.ndarray, list[Points]]:
+    """Return logs (2, runs) of each run's mean weight and of one point's step in it, and points."""
     at_once = max(NUMBERS_AT_ONCE // mixture.numbers(length), 1)
-    means = np.empty((2, len(problems)))
+    means, points = np.empty((2, len(problems))), []
     for start in range(0, len(problems), at_once):
         part = slice(start, start + at_once)
         log_weight, x, cell = mixture.draw(problems[part], log_share(part), length, work.rng)
@@ -60,9 +84,10 @@ def run_means(
         if x is not None:
             log_weight += checks.log_share(x, mixture.branch[cell])
             means[0, part] = log_sum(log_weight.reshape(-1, length))
+            points += checks.kept(x, log_weight - math.log(length * RUNS))
         work.charge((mixture.cost + checks.cost) * log_weight.size, log_weight.size)
     means[1] += math.log(mixture.unseen(length))
-    return means - math.log(length)
+    return means - math.log(length), points
 
 
 class Listed:
@@ -87,19 +112,45 @@ class Listed:
     def sample(self, problems: np.ndarray, length: int) -> Round:
         """Return `RUNS` independent estimates for each of `problems`."""
         runs = problems.repeat(RUNS)
-        means = run_means(
+        means, points = run_means(
             self._mixture,
             self._checks,
             runs,
             lambda part: self._log_share[runs[part]],
             length,
             self._work,
-        ).reshape(2, -1, RUNS)
-        return Round(means[0], log_sum(means[1]) - math.log(RUNS))
+        )
+        estimates, steps = means.reshape(2, -1, RUNS)
+        unsettled = self._mixture.log_unsettled[problems]
+        return Round(estimates, log_sum(steps) - math.log(RUNS), unsettled, points)
+
+
+class Counted:
+    """The stratum of a whole branch for one problem, estimated by counting plain draws."""
+
+    rounding: np.ndarray | float = 0.0
+    first_length = longest = 1024
+
+    def __init__(
+        self, region: Region, place: int, frame: Frame, checks: Checks, work: Work
+    ) -> None:
+        self._region, self._place, self._frame = region, place, frame
+        self._checks, self._work = checks, work
+        terms = sum(len(form.linear + form.absolute) for form in nested_forms(forms(region)))
+        self.cost = NORMAL_COST * frame.factor.shape[2] + TERM_COST * terms + checks.cost
+
+    def sample(self, problems: np.ndarray, length: int) -> Round:
+        """Return `RUNS` independent estimates for the one problem."""
+        x = draw_factored(*self._frame, RUNS * length, self._work.rng).reshape(-1, RUNS, length)
+        log_weight = self._checks.log_share(x, np.full(RUNS, self._place))
+        log_weight[~contains(self._region, x)] = -np.inf
+        self._work.charge(self.cost * log_weight.size, log_weight.size)
+        points = self._checks.kept(x, log_weight - math.log(log_weight.size))
+        return Round(log_sum(log_weight[None]) - math.log(length), np.zeros(1), points=points)
 
 
 def add_up(
-    strata: Sequence[Stratum], batch: int, tolerance: Tolerance, work: Work
+    strata: Sequence[Estimator], batch: int, tolerance: Tolerance, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the log of the sum of the strata, and its error, for each problem of a batch.
 
@@ -109,6 +160,7 @@ def add_up(
         return np.full(batch, -np.inf), np.full(batch, np.inf)
     sums = np.full((len(strata), batch, RUNS), -np.inf)
     steps = np.full((len(strata), batch), -np.inf)
+    unsettled = steps.copy()
     drawn = np.zeros((len(strata), batch))
     costs = np.array([stratum.cost for stratum in strata])[:, None]
     active = np.arange(batch)
@@ -116,11 +168,14 @@ def add_up(
     while True:
         for place, (stratum, length) in enumerate(zip(strata, lengths, strict=True)):
             if length:
-                estimates, log_step = stratum.sample(active, length)
+                estimates, log_step, log_unsettled, _ = stratum.sample(active, length)
                 sums[place, active] = np.logaddexp(
                     sums[place, active], estimates + math.log(length)
                 )
                 steps[place, active] = log_step
+                unsettled[place, active] = np.logaddexp(
+                    unsettled[place, active], log_unsettled + math.log(length)
+                )
                 drawn[place, active] += length
         runs = sums - np.log(drawn)[:, :, None]
         log = log_sum(runs.transpose(1, 0, 2).reshape(batch, -1)) - math.log(RUNS)
@@ -135,9 +190,11 @@ def add_up(
         active = (error > allowed).nonzero()[0]
         if not len(active) or work.left <= 0:
             for stratum, own in zip(strata, runs, strict=True):
-                share = np.where(stratum.rounding < np.inf, np.exp(own[:, 0] - unit), 1.0)
-                error = np.hypot(error, stratum.rounding * share)
-            return np.minimum(log, 0.0), np.where(log > -np.inf, error, np.inf)
+                error = np.hypot(error, stratum.rounding * np.exp(own[:, 0] - unit))
+            # Unsettled cells may hold anything up to their bound, so past the total all is open.
+            doubt = (np.exp(unsettled - unit) / drawn).sum(axis=0)
+            is_known = (log > -np.inf) & (doubt < 1)
+            return np.minimum(log, 0.0), np.where(is_known, np.hypot(error, doubt), np.inf)
 
         # Neyman's allocation. Sobol points converge faster than it assumes, so ask for less.
         spread = np.sqrt(variances * drawn)[:, active]

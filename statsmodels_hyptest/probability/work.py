@@ -9,6 +9,8 @@ from ..geometry import Budget
 
 # Six seconds' worth: about as long as a user at a prompt will wait for one number.
 MOST_WORK = 6e6
+# Microseconds to draw one normal number, and to evaluate one term of a form at one point.
+NORMAL_COST, TERM_COST = 0.015, 0.004
 
 
 class Work(Budget):

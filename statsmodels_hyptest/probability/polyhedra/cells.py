@@ -137,7 +137,7 @@ class Cells:
         self._columns = {term: k + 1 + place for place, term in enumerate(self.signed)}
         self._width = k + 1 + len(self.options)
         unit = np.eye(self._width)
-        self._inners = np.array([self._lifted(term)[0] for term in self.signed])
+        self._inners = np.reshape([self._lifted(t)[0] for t in self.signed], (-1, self._width))
         self._members = [np.array([self._lifted(u)[0] for u in upper]) for upper, _ in groups]
         lifted = [self._lifted(form) for form in singles]
         lifted += [(unit[self._columns[t]], None) for t in _unbounded_terms(constraints, plain)]
@@ -179,6 +179,12 @@ class Cells:
         """The number of cells."""
         return math.prod(self.options)
 
+    @property
+    def dependent_signs(self) -> int:
+        """The number of signed terms that are nested, or are linear functions of the others."""
+        plain = self._inners[: self._nested.start, : self._k]
+        return len(self.signed) - (int(np.linalg.matrix_rank(plain)) if len(plain) else 0)
+
     def all_patterns(self) -> np.ndarray:
         """Return every pattern; those whose first choice is 0 come first."""
         return np.indices(self.options).reshape(len(self.options), self.count).T
@@ -199,11 +205,12 @@ class Cells:
         values = np.zeros((len(patterns), self._width, first))
         values[:, :first] = np.eye(first)
         last = first + len(self.signed)
-        if self.signed:
-            signs = 1.0 - 2.0 * patterns[:, : len(self.signed), None]
-            values[:, first:last] = signs * self._inners[:, :first]
-            for _ in range(_depth(self.signed[-1])):
-                values[:, first:last] = signs * _product(self._inners, values)
+        signs = 1.0 - 2.0 * patterns[:, : len(self.signed), None]
+        values[:, first:last] = signs * self._inners[:, :first]
+        for place in self._nested:
+            used = self._inners[place] != 0
+            inner = _product(self._inners[place, used], values[:, used])
+            values[:, first + place] = signs[:, place] * inner
         for place, members in enumerate(self._members):
             chosen = members[patterns[:, len(self.signed) + place]]
             values[:, last + place] = _product(chosen[:, None], values)[:, 0]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 NEGLIGIBLE = 0.1
 SURPLUS_SHARE = 0.3
@@ -87,10 +88,11 @@ def rewhitened(fit: Gaussians) -> Gaussians:
         unit = np.eye(curvature.shape[1])
         trace = curvature.trace(axis1=1, axis2=2)[:, None, None]
         root = np.linalg.cholesky(np.where(trace < np.inf, curvature + 1e-14 * trace * unit, unit))
-    loadings = loadings @ np.linalg.inv(root).transpose(0, 2, 1)
+    log_volume = log_volume - np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    # NumPy has no triangular inverse, and its general one takes three times as long as this loop.
+    loadings = loadings @ np.array([lapack.dtrtri(each.T)[0] for each in root])
     step = (pull - precision * mean)[:, None] @ loadings
     mean = mean + (loadings @ step.transpose(0, 2, 1))[:, :, 0]
-    log_volume = log_volume - np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
     return Gaussians(loadings, mean, precision, pull, log_volume, log_mass)
 
 

@@ -147,8 +147,9 @@ class Mixture:
     cost : float
         A rough time for one point, in microseconds.
     rounding : ndarray
-        For each problem, the relative error that rounding can cause: infinite if it has kept the
-        heaviest cell's fit from settling.
+        For each problem, the relative error that rounding can cause.
+    log_unsettled : ndarray
+        For each problem, a bound on the weighted mass of the cells whose fit did not settle.
     branch : ndarray
         The branch that each cell came from.
     """
@@ -173,7 +174,8 @@ class Mixture:
         self.log_mass = fit.log_mass.reshape(batch, -1) + self._log_weight
         count, rows, size = fit.loadings.shape
         heaviest = self.log_mass.argmax(axis=1) + len(leading) * np.arange(batch)
-        self.rounding = np.where(failed[heaviest], np.inf, _rounding(fit, normals, heaviest))
+        self.rounding = _rounding(fit, normals, heaviest)
+        self.log_unsettled = log_sum(np.where(failed.reshape(batch, -1), self.log_mass, -np.inf))
         # Independent rows take one factorisation, and others one for each variable.
         work.charge(count * sweep_cost(rows, size) * (3 if rows == 2 * size else 4 + size / 4))
         self._sampler = SequentialSampler(fit, normals, np.concatenate([leading] * batch), frame.df)

@@ -136,20 +136,26 @@ class Unlisted:
         cache = self._cache
         patterns, log_weight, runs = self._proposal.draw(RUNS, length)
         means = np.full((2, RUNS), -np.inf)
+        log_unsettled, kept = -np.inf, []
         missed = np.zeros(len(patterns), dtype=bool)
         for start in range(0, len(patterns), cache.at_once):
             part = slice(start, start + cache.at_once)
             rows = cache.cells.rows(patterns[part])
             cells = CellSet(rows, log_weight[part], cache.cells.leading, self._branch)
-            mixture = Mixture([cells], cache.frame, cache.work, bool(self._checks), self._sites)
+            mixture = Mixture(
+                [cells], cache.frame, cache.work, self._checks.needs_points, self._sites
+            )
             missed[part] = mixture.log_mass[0] == -np.inf
+            log_unsettled = np.logaddexp(log_unsettled, mixture.log_unsettled[0] - math.log(RUNS))
             present = np.unique(runs[part])
             log_share = np.where(runs[part] == present[:, None], mixture.log_mass, -np.inf)
-            points = BLOCK << (len(rows) // len(present) - 1).bit_length()
-            found = run_means(
-                mixture, self._checks, 0 * present, log_share.__getitem__, points, cache.work
+            run_length = BLOCK << (len(rows) // len(present) - 1).bit_length()
+            found, points = run_means(
+                mixture, self._checks, 0 * present, log_share.__getitem__, run_length, cache.work
             )
             means[:, present] = np.logaddexp(means[:, present], found)
+            kept += points
         # Where draws land in empty cells, the next one might not, with the mass guessed for them.
         guessed = log_weight[missed] + self._proposal.log_mass(patterns[missed])
-        return Round(means[:1], log_sum(np.append(means[1], guessed)[None]) - math.log(RUNS))
+        log_step = log_sum(np.append(means[1], guessed)[None]) - math.log(RUNS)
+        return Round(means[:1], log_step, log_unsettled, kept)

@@ -28,6 +28,7 @@ from ...geometry import (
     side,
     total,
 )
+from ..work import TERM_COST
 
 # Disjoint branches carry the failures of all earlier alternatives, which is too much beyond this.
 MOST_DISJOINT = 6
@@ -134,9 +135,13 @@ def fully_opened(branches: list[Branch], most: int) -> list[Branch] | None:
 
 
 class Checks:
-    """The unions of some branches, to be checked on points drawn from those branches."""
+    """The unions of some branches, to be checked on points drawn from those branches.
 
-    def __init__(self, branches: Sequence[Branch]) -> None:
+    With `keeps_points`, the caller wants the points themselves, and not only their total weight.
+    """
+
+    def __init__(self, branches: Sequence[Branch], keeps_points: bool = False) -> None:
+        self._keeps_points = keeps_points
         # Branches hold the very same union objects, so each is evaluated once on all its points.
         users: dict[tuple[int, bool], tuple[AnyOf, list[int]]] = {}
         for place, branch in enumerate(branches):
@@ -148,10 +153,16 @@ class Checks:
         for (_, is_shared), (union, places) in users.items():
             uses = np.bincount(places, minlength=len(branches))
             self._checks.append((union, is_shared, uses))
-            self.cost += 0.004 * len(forms(union)) * len(places) / len(branches)
+            self.cost += TERM_COST * len(forms(union)) * len(places) / len(branches)
 
-    def __bool__(self) -> bool:
-        return bool(self._checks)
+    @property
+    def needs_points(self) -> bool:
+        """Whether the coefficients of each point must be computed."""
+        return self._keeps_points or bool(self._checks)
+
+    def kept(self, x: np.ndarray, log_weight: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the points (k, n) with their log weights (n,), if the caller wants them."""
+        return [(x.reshape(len(x), -1), log_weight.ravel())] if self._keeps_points else []
 
     def log_share(self, x: np.ndarray, branch: np.ndarray) -> np.ndarray:
         """Return the log of the share of each point (k, blocks, points) that its branch owns."""
