@@ -46,6 +46,19 @@ def is_constant(form: Form) -> bool:
     return not (form.linear or form.absolute)
 
 
+def has_constant(form: Form) -> bool:
+    """Tell whether a constant occurs in the form, inside ``abs`` or outside."""
+    return form.constant != 0 or any(has_constant(inner) for inner, _ in form.absolute)
+
+
+def check_range(form: Form, scale: float = 1.0) -> None:
+    """Raise `OverflowError` if fixing the signs under ``abs`` would take a weight out of range."""
+    for _, weight in (*form.linear, (-1, form.constant or 1 / scale)):
+        in_range(weight * scale)
+    for inner, weight in form.absolute:
+        check_range(inner, in_range(weight * scale))
+
+
 def leading_weight(form: Form) -> float:
     """Return the weight of the first term of a form that is not constant."""
     return form.linear[0][1] if form.linear else form.absolute[0][1]

@@ -7,20 +7,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from .algebra import linear_pieces, tidy
+from .curves import Expression
 from .form import Form
 
 # Past the signs of six absolute values, a few of the hyperplanes stand for all.
 _MOST_PIECES = 64
 
 
-def boundaries(bounds: Iterable[Form], k: int) -> tuple[np.ndarray, np.ndarray]:
+def boundaries(bounds: Iterable[Expression], k: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct hyperplanes ``R @ x = r`` on which the forms may be zero.
 
     R has shape (planes, k), and each of its rows has 1 as its first weight. An ``abs`` gives a
-    hyperplane for either sign.
+    hyperplane for either sign, and a curve none.
     """
     planes: dict[tuple[tuple[tuple[int, float], ...], float], None] = {}
-    for form in dict.fromkeys(bounds):
+    for form in dict.fromkeys([each for each in bounds if isinstance(each, Form)]):
         for terms, _, constant in linear_pieces(form, _MOST_PIECES)[0]:
             if terms:
                 scale = terms[0][1]

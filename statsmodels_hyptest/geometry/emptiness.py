@@ -6,9 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 from .budget import Budget, OutOfWork
 from .certificates import contradict
+from .curves import Curve
 from .form import Form
 from .order_graph import OrderGraph
-from .regions import AllOf, Region
+from .regions import AllOf, Region, leaves
+from .relaxation import relaxed
 
 # About a second and a half, the longest that a user should wait for a proof.
 SEARCH_STEPS = 1_500_000
@@ -33,9 +35,12 @@ def is_empty(region: Region, budget: Budget | None = None) -> bool:
 
     No form inside a union may be zero on a whole range, as none in a compiled hypothesis is.
     """
+    budget = budget or Budget(SEARCH_STEPS)
     try:
-        return _search(region, budget or Budget(SEARCH_STEPS))
-    except OutOfWork:
+        if any(isinstance(leaf, Curve) for leaf in leaves(region)):
+            region = relaxed(region, budget)
+        return _search(region, budget)
+    except (OutOfWork, OverflowError):
         return False
 
 
@@ -69,6 +74,7 @@ def _search(region: Region, budget: Budget) -> bool:
 def _encoded(
     region: Region, order: OrderGraph, seen: dict[Form, _Literal], budget: Budget
 ) -> _Node:
+    assert not isinstance(region, Curve)
     if not isinstance(region, Form):
         budget.spend(2 * len(region.parts))
         parts = [_encoded(part, order, seen, budget) for part in region.parts]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+from .curves import Curve, Expression
 from .form import Form
 
 
@@ -25,8 +26,8 @@ class AnyOf:
     parts: tuple[Region, ...]
 
 
-# A form stands for the region where it is positive.
-Region: TypeAlias = Form | AllOf | AnyOf
+# A form or a curve stands for the region where it is positive.
+Region: TypeAlias = Form | Curve | AllOf | AnyOf
 
 EVERYTHING = AllOf(())
 NOTHING = AnyOf(())
@@ -38,7 +39,7 @@ def joined(kind: type[AllOf | AnyOf], regions: Iterable[Region]) -> Region:
     for region in regions:
         if isinstance(region, kind):
             parts += region.parts
-        elif isinstance(region, Form) or region.parts:
+        elif isinstance(region, Expression) or region.parts:
             parts.append(region)
         else:
             return region
@@ -47,23 +48,39 @@ def joined(kind: type[AllOf | AnyOf], regions: Iterable[Region]) -> Region:
 
 def complement(region: Region) -> Region:
     """Return everything outside `region`, up to its boundary."""
-    if isinstance(region, Form):
+    if isinstance(region, Expression):
         return region.scaled(-1.0)
     opposite = AnyOf if isinstance(region, AllOf) else AllOf
     return opposite(tuple(complement(part) for part in region.parts))
 
 
-def conjuncts(region: Region) -> list[Form | AnyOf]:
+def conjuncts(region: Region) -> list[Expression | AnyOf]:
     """Return the conditions that must all hold, with nested intersections flattened."""
     if isinstance(region, AllOf) or (isinstance(region, AnyOf) and len(region.parts) == 1):
         return [condition for part in region.parts for condition in conjuncts(part)]
     return [region]
 
 
+def leaves(region: Region) -> list[Expression]:
+    """Return every form and curve that `region` joins."""
+    if isinstance(region, Expression):
+        return [region]
+    return [leaf for part in region.parts for leaf in leaves(part)]
+
+
+def mapped(region: Region, change: Callable[[Expression], Region]) -> Region:
+    """Return `region` with a region in place of each leaf."""
+    if isinstance(region, Expression):
+        return change(region)
+    return joined(type(region), [mapped(part, change) for part in region.parts])
+
+
 def forms(region: Region) -> list[Form]:
-    """Return every form in `region`."""
+    """Return every form in `region`, also those inside curves."""
     if isinstance(region, Form):
         return [region]
+    if isinstance(region, Curve):
+        return region.forms()
     return [form for part in region.parts for form in forms(part)]
 
 
@@ -75,6 +92,8 @@ def coefficients(region: Region) -> set[int]:
 @overload
 def renumbered(region: Form, position: Mapping[int, int]) -> Form: ...
 @overload
+def renumbered(region: Expression, position: Mapping[int, int]) -> Expression: ...
+@overload
 def renumbered(region: Region, position: Mapping[int, int]) -> Region: ...
 def renumbered(region: Region, position: Mapping[int, int]) -> Region:
     """Return `region` with each coefficient at a new position, in the same order as before."""
@@ -84,12 +103,14 @@ def renumbered(region: Region, position: Mapping[int, int]) -> Region:
             tuple([(renumbered(inner, position), weight) for inner, weight in region.absolute]),
             region.constant,
         )
+    if isinstance(region, Curve):
+        return region.mapped(lambda form: renumbered(form, position))
     return type(region)(tuple([renumbered(part, position) for part in region.parts]))
 
 
 def contains(region: Region, x: np.ndarray) -> np.ndarray:
     """Tell which points lie in `region`; `x` has the coefficients on its first axis."""
-    if isinstance(region, Form):
+    if isinstance(region, Expression):
         return region.evaluate(x) > 0
     needs_all = isinstance(region, AllOf)
     join = np.logical_and if needs_all else np.logical_or

@@ -7,16 +7,20 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from ..errors import HypothesisError, listing, shortened
-from ..geometry import EVERYTHING, Form, OutOfWork
+from ..geometry import EVERYTHING, NOTHING, Curve, Expression, Form, OutOfWork
 from ..geometry.algebra import is_constant, leading_weight, rescaled
 from .hypothesis import Constraint, Hypothesis
+from .meaning.comparisons import Comparison, Condition, comparisons, conditions
+from .meaning.conditions import read
+from .meaning.values import OUT_OF_RANGE
 from .messages import pointed
-from .solve.pieces import Solver
+from .solve.curved import Tie
+from .solve.pieces import EXPANDING_STEPS, Solver
 from .solve.signs import MAX_BRANCHES, has_ties
 from .syntax.names import NONE_REFUSED, Names
-from .syntax.parser import OUT_OF_RANGE, Parser
-from .syntax.tokens import Scanner, Token
-from .syntax.tree import Comparison, Tree, comparisons, conditions
+from .syntax.scanner import Scanner
+from .syntax.tokens import Token, spelled
+from .vocabulary import NAMES_ONLY, Vocabulary
 
 # Far beyond any real call, yet read within a second.
 MAX_CHARACTERS = 100_000
@@ -28,14 +32,17 @@ _EXAMPLE = "such as 'a > b', ['a > b', 'a = b'] or {'mine': 'a > b'}"
 
 
 def compile_hypotheses(
-    hypotheses: Hypotheses, names: Sequence[str], refused: Mapping[str, str] = NONE_REFUSED
+    hypotheses: Hypotheses,
+    names: Sequence[str],
+    refused: Mapping[str, str] = NONE_REFUSED,
+    vocabulary: Vocabulary = NAMES_ONLY,
 ) -> tuple[Hypothesis, ...]:
     """Compile a string, a list of strings, or a dict of label to string.
 
     Forms refer to coefficients by their position in `names`. `refused` maps other printed names to
-    the reason why they cannot be tested.
+    the reason why they cannot be tested, and `vocabulary` adds what the names do not show.
     """
-    known = Names(names, refused)
+    known = Names(names, refused, vocabulary)
     found: dict[str, tuple[list[Token], str]] = {}
     for key, text in _entries(hypotheses):
         scanner = Scanner(text, known)
@@ -51,7 +58,7 @@ def compile_hypotheses(
             raise HypothesisError(f"A call may test {MAX_HYPOTHESES:,} hypotheses; this has more.")
     if not found:
         raise HypothesisError(f"There is no hypothesis to test. Pass one, {_EXAMPLE}.")
-    return tuple([_compiled(label, tokens, text) for label, (tokens, text) in found.items()])
+    return tuple([_compiled(label, tokens, text, known) for label, (tokens, text) in found.items()])
 
 
 def _entries(hypotheses: object) -> list[tuple[str | None, str]]:
@@ -92,12 +99,12 @@ def _labels(keys: Iterable[object]) -> list[str]:
     return list(labels)
 
 
-def _compiled(label: str, tokens: list[Token], text: str) -> Hypothesis:
-    tree = Parser(tokens, text).tree()
-    leaves = culprits = comparisons(tree)
+def _compiled(label: str, tokens: list[Token], text: str, names: Names) -> Hypothesis:
+    whole, expansions, with_one, as_ratios = read(tokens, text, names)
+    leaves = culprits = comparisons(whole)
     try:
         solver = Solver()
-        pieces, boundary = solver.solve(conditions(tree))
+        pieces, boundary = solver.solve(conditions(whole))
         if ranges := [leaf for leaf in leaves if _is_range(leaf, solver)]:
             culprits = ranges[:1]
             problem = (
@@ -105,7 +112,7 @@ def _compiled(label: str, tokens: list[Token], text: str) -> Hypothesis:
                 "values. State that range with > and <, as a > 0 states abs(a) = a."
             )
         elif not pieces:
-            culprits = _at_fault(conditions(tree))
+            culprits = _at_fault(conditions(whole))
             problem = f"is impossible: {_conflict(culprits)}"
         elif pieces[0] == ((), EVERYTHING):
             problem = (
@@ -113,12 +120,31 @@ def _compiled(label: str, tokens: list[Token], text: str) -> Hypothesis:
                 f"{listing([leaf.text for leaf in leaves], 'or')}."
             )
         else:
-            return Hypothesis(label, _spelled(tokens), pieces, _distinct(leaves), boundary)
+            solver.expanding.left = (
+                EXPANDING_STEPS  # The same work once more, comparison by comparison.
+            )
+            constraints = _distinct(leaves, solver)
+            return Hypothesis(
+                label,
+                spelled(tokens),
+                pieces,
+                constraints,
+                boundary,
+                expansions,
+                with_one,
+                as_ratios,
+            )
     except OutOfWork:
         problem = (
             "takes too much work to solve. Equalities and ties under abs() may split into "
             f"{MAX_BRANCHES:,} cases by sign, and into fewer in a long hypothesis. State the signs "
-            "that you expect, or use fewer equalities."
+            "that you expect, or use fewer equalities, products and ratios."
+        )
+    except Tie:
+        culprits = [leaf for leaf in leaves if isinstance(leaf.form, Curve)]
+        problem = (
+            "compares two sides that are equal over a whole range of values. Simplify them, or "
+            "state the signs that you expect, as a*b < c states abs(a*b - c) > a*b - c."
         )
     except OverflowError:
         problem = f"cannot be solved. {OUT_OF_RANGE}"
@@ -128,37 +154,34 @@ def _compiled(label: str, tokens: list[Token], text: str) -> Hypothesis:
 
 def _is_range(leaf: Comparison, solver: Solver) -> bool:
     form = leaf.form
-    return leaf.relation == "=" and bool(form.absolute) and has_ties(form, solver.expanding)
+    if leaf.relation != "=" or not isinstance(form, Form):
+        return False
+    return bool(form.absolute) and has_ties(form, solver.expanding)
 
 
-def _spelled(tokens: list[Token]) -> str:
-    """Return the text with clean names and symbols, spaced where the user spaced it."""
-    words, end = [], tokens[0].start
-    for token in tokens:
-        words.append(" " + token.text if token.start > end else token.text)
-        end = token.end
-    return "".join(words)
-
-
-def _distinct(leaves: list[Comparison]) -> tuple[Constraint, ...]:
-    """Return each comparison once, without those that no single form with both signs states."""
-    solver = Solver()
-    distinct: dict[tuple[Form, bool], Constraint] = {}
+def _distinct(leaves: list[Comparison], solver: Solver) -> tuple[Constraint, ...]:
+    """Return each comparison once, without those that can tie, or always or never hold."""
+    distinct: dict[tuple[Expression, bool], Constraint] = {}
     for leaf in leaves:
         is_equality = leaf.relation == "="
-        form = leaf.form if is_equality else solver.region(leaf)
-        if isinstance(form, Form) and not is_constant(form):
-            weight = leading_weight(form)
-            key = rescaled(form, 1.0, weight if is_equality else abs(weight)), is_equality
-            distinct.setdefault(key, Constraint(leaf.text, form, is_equality))
+        region = leaf.form if is_equality else solver.region(leaf)
+        if isinstance(region, Form):
+            if not is_constant(region):
+                weight = leading_weight(region)
+                key = rescaled(region, 1.0, weight if is_equality else abs(weight))
+                distinct.setdefault((key, is_equality), Constraint(leaf.text, region, is_equality))
+        elif isinstance(region, Curve):
+            distinct.setdefault((region, False), Constraint(leaf.text, region))
+        elif isinstance(leaf.form, Curve) and region not in (EVERYTHING, NOTHING):
+            distinct.setdefault((leaf.form, False), Constraint(leaf.text, leaf.form))
     return tuple(distinct.values())
 
 
-def _at_fault(parts: list[Tree]) -> list[Comparison]:
+def _at_fault(parts: list[Condition]) -> list[Comparison]:
     """Return the comparisons of a few parts that are impossible together."""
     solver = Solver()
     size = len(parts)
-    with suppress(OutOfWork, OverflowError):
+    with suppress(OutOfWork, OverflowError, Tie):
         while size > 1 and size >= _FINEST_BLOCK * len(parts):
             size = (min(size, len(parts)) + 1) // 2
             for start in reversed(range(0, len(parts), size)):
@@ -170,8 +193,9 @@ def _at_fault(parts: list[Tree]) -> list[Comparison]:
 
 
 def _conflict(culprits: list[Comparison]) -> str:
-    texts = listing([culprit.text for culprit in culprits])
-    if len(culprits) == 1:
+    distinct = list(dict.fromkeys([culprit.text for culprit in culprits]))
+    texts = listing(distinct)
+    if len(distinct) == 1:
         return f"{texts} never holds. Change or remove it."
     advice = " For an equality, write =." * all(each.relation == ">=" for each in culprits)
     return f"{texts} cannot hold together. Change or remove one of them.{advice}"

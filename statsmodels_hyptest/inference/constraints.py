@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..geometry import is_empty
-from ..geometry.regions import AllOf, AnyOf, Form, complement, conjuncts, renumbered
+from ..geometry import Expression, is_empty
+from ..geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, renumbered
 from ..hypotheses import Constraint, Hypothesis
 from ..models import Estimates
 from ..probability import Distribution, integrate
@@ -47,10 +47,10 @@ def constraint_probabilities(
     Constraints that differ only in their coefficients' names are integrated as one batch,
     and so are all linear ones.
     """
-    shapes: defaultdict[Form | None, list[int]] = defaultdict(list)
-    for position, (_, form, is_equality) in enumerate(constraints):
-        if not is_equality:
-            shapes[_shape(form) if form.absolute else None].append(position)
+    shapes: defaultdict[Region | None, list[int]] = defaultdict(list)
+    for position, constraint in enumerate(constraints):
+        if not constraint.is_equality:
+            shapes[_shape(constraint)].append(position)
 
     log, error = np.full((2, len(constraints)), np.nan)
     for shape, positions in shapes.items():
@@ -75,7 +75,7 @@ def find_doubt(hypothesis: Hypothesis, probabilities: LogValue) -> Doubt | None:
     conditions = {part for piece in hypothesis.pieces for part in conjuncts(piece.region)}
     has_choices = any(isinstance(part, AnyOf) for part in conditions)
     for rank, position in enumerate(doubtful[np.argsort(probabilities.log[doubtful])]):
-        text, form, _ = hypothesis.constraints[position]
+        text, form = hypothesis.constraints[position].text, hypothesis.constraints[position].region
         # Under "or" a false constraint need not matter. Equalities rewrite the forms of a
         # region, so that with them only the absence of "or" shows that one is needed.
         if (
@@ -103,24 +103,26 @@ def unlike_units(hypotheses: Sequence[Hypothesis], estimates: Estimates) -> tupl
     return pair
 
 
-def _implies(hypothesis: Hypothesis, form: Form) -> bool:
+def _implies(hypothesis: Hypothesis, form: Region) -> bool:
     return all(is_empty(AllOf((piece.region, complement(form)))) for piece in hypothesis.pieces)
 
 
-def _shape(form: Form) -> Form:
-    """Return the form with its coefficients numbered from 0, in their order."""
-    used = sorted(form.coefficients())
-    return renumbered(form, {index: place for place, index in enumerate(used)})
+def _shape(constraint: Constraint) -> Region | None:
+    """Return the region with its coefficients numbered from 0; None for a linear constraint."""
+    if isinstance(constraint.form, Form) and not constraint.form.absolute:
+        return None
+    used = sorted(constraint.form.coefficients())
+    return renumbered(constraint.region, {index: place for place, index in enumerate(used)})
 
 
-def _marginals(forms: Sequence[Form], posterior: Distribution) -> Distribution:
+def _marginals(forms: Sequence[Expression], posterior: Distribution) -> Distribution:
     """Return, for forms of one shape, the distributions of the coefficients that each uses."""
     used = np.array([sorted(form.coefficients()) for form in forms])
     loc, scale, df = posterior
     return Distribution(loc[0][used], scale[0][used[:, :, None], used[:, None, :]], df)
 
 
-def _values(forms: Sequence[Form], posterior: Distribution) -> Distribution:
+def _values(forms: Sequence[Any], posterior: Distribution) -> Distribution:
     """Return the distributions of the values of linear forms."""
     rows = affine_rows(forms, posterior.loc.shape[1])
     rows, constants = rows[:, :-1], rows[:, -1]

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..errors import AccuracyWarning
-from ..geometry import Piece
+from ..geometry import Piece, forms
 from ..models.batch import Batch
 from ..options import Options
 from ..priors.prior import RowPriors, posterior_of, priors_for
@@ -75,7 +75,9 @@ def evaluate(
         return Mass(*np.array(found).transpose(1, 2, 0))
 
     # Data pin down the signs under abs, which the prior leaves open; otherwise the prior is easier.
-    if fit is None and any(c.form.absolute for h in rows.hypotheses for c in h.constraints):
+    if fit is None and any(
+        f.absolute for h in rows.hypotheses for c in h.constraints for f in forms(c.form)
+    ):
         fit = masses(rows.posterior_pieces, posteriors, None)
     complexity = masses(rows.prior_pieces, list(map(prior.of_row, range(count))), fit)
     if fit is None:

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import ModelError
-from ..geometry import Piece, Region, renumbered
-from ..hypotheses import Hypotheses, Hypothesis, compile_hypotheses, resolve_name
+from ..geometry import Region
+from ..hypotheses import (
+    Hypotheses,
+    Hypothesis,
+    Vocabulary,
+    compile_hypotheses,
+    resolve_name,
+    resolve_names,
+)
 from ..models import Estimates, Fit, open_fit, read_estimates, require_testable, without_refused
 from ..options import Options
 from ..priors.groups import given_groups
@@ -41,18 +47,22 @@ class Source(NamedTuple):
 
     def compile(self, hypotheses: Hypotheses) -> tuple[Hypothesis, ...]:
         """Compile text against the coefficients' names."""
-        return compile_hypotheses(hypotheses, self.estimates.names, self.estimates.refused)
+        return compile_hypotheses(hypotheses, *self._known())
 
     def position(self, name: object) -> int:
         """Return the position of a coefficient, spelled as in a hypothesis."""
-        return resolve_name(name, self.estimates.names, self.estimates.refused)
+        return resolve_name(name, *self._known())
 
     def positions(self, params: str | Iterable[str]) -> list[int]:
         """Return the distinct positions of the coefficients that an argument `params` names."""
         names = [params] if isinstance(params, str) or not isinstance(params, Iterable) else params
-        if found := list(dict.fromkeys(map(self.position, names))):
+        groups = [resolve_names(name, *self._known()) for name in names]
+        if found := list(dict.fromkeys(position for group in groups for position in group)):
             return found
         raise ValueError("params is empty. Name a coefficient, or leave params out for all.")
+
+    def _known(self) -> tuple[tuple[str, ...], Mapping[str, str], Vocabulary]:
+        return self.estimates.names, self.estimates.refused, Vocabulary()
 
     def narrowed(self, hypotheses: tuple[Hypothesis, ...]) -> tuple[Source, tuple[Hypothesis, ...]]:
         """Return this and the hypotheses without the unused coefficients of a wide fit."""
@@ -64,7 +74,7 @@ class Source(NamedTuple):
         left_out = dict.fromkeys(set(names).difference(estimates.names), _NOT_KEPT)
         estimates = estimates.replace(refused={**left_out, **estimates.refused})
         moved = {old: new for new, old in enumerate(used)}
-        return self._replace(estimates=estimates), tuple(_renumbered(h, moved) for h in hypotheses)
+        return self._replace(estimates=estimates), tuple(h.renumbered(moved) for h in hypotheses)
 
     def estimates_for(self, rows: Rows) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
@@ -118,17 +128,3 @@ def read_source(given: Any, options: Options) -> Source:
             raise ValueError("prior_center names one coefficient twice. Give each one value.")
         source = source._replace(options=options._replace(prior_center=spelled))
     return source
-
-
-def _renumbered(hypothesis: Hypothesis, position: Mapping[int, int]) -> Hypothesis:
-    return replace(
-        hypothesis,
-        pieces=tuple(
-            Piece(tuple(renumbered(e, position) for e in equalities), renumbered(region, position))
-            for equalities, region in hypothesis.pieces
-        ),
-        constraints=tuple(
-            each._replace(form=renumbered(each.form, position)) for each in hypothesis.constraints
-        ),
-        boundary=tuple(renumbered(form, position) for form in hypothesis.boundary),
-    )

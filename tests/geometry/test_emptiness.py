@@ -45,6 +45,9 @@ PARTITIONS = {
     "cones": ["a > abs(b)", "-a > abs(b)", "abs(b) > abs(a)"],
     "ties": ["abs(a + b) < abs(a) + abs(b)", "(a, b) > 0", "(a, b) < 0"],
     "a sliver": ["a < 1", "a > 1 + 1e-9", "1 < a < 1 + 1e-9"],
+    "products": ["a*b < 0", "0 < a*b < 0.1", "b*a > 0.1"],
+    "small or signed products": ["abs(a*b) < 1", "a*b > 1", "a*b < -1"],
+    "orders of curves": [" > ".join(each) for each in itertools.permutations(["a*b", "c*d", "e"])],
     "sums": ["a + b < 1", "a > 0.5 & a + b > 1", "a < 0.5 & b > 0.5"],
 }
 

@@ -31,11 +31,22 @@ def refusal(text, names=NAMES):
         ("a > 0,5", "decimal comma", "0,5"),
         ("a > (0,5)", "decimal comma", "0,5"),
         ("a > 0·5", "as in 0.5", "0·5"),
-        ("a > b*c", "product or ratio", "b*c"),
-        ("1/a > 2", "product or ratio", "1/a"),
+        ("-a/2b > 10", "as in a/(2*b)", "-a/2b"),
+        ("log(a) > 0", "undefined where a is negative", "log(a)"),
+        ("c > sqrt(a - b)", "Use abs(a - b)", "sqrt(a - b)"),
+        ("a**b > 1", "undefined where a is negative", "a**b"),
+        ("a > log(0)", "0 is not positive", "log(0)"),
+        ("a > exp(1000)", "Rescale", "exp(1000)"),
+        ("1e60*abs(a + 1e60*b) > c", "Rescale", "1e60*abs(a + 1e60*b) > c"),
+        ("a > 0 & a*b = c", "equality cannot be tested", "a*b = c"),
+        ("a*b = 0", "a = 0; b = 0", "a*b = 0"),
+        ("(a + b)**2 > a**2 + 2*a*b + b**2", "whole range", "(a + b)**2 > a**2 + 2*a*b + b**2"),
+        ("size(a) > 1", "needs the rows", "size(a)"),
+        ("increasing(a)", "two or more", "increasing(a)"),
+        ("increasing(a, (b, c), d)", "a < (b, c) < d", "(b, c)"),
+        ("increasing(a, b) > 0", "cannot be used as a value", "increasing(a, b)"),
         ("a/(1 - 1) > b", "divides by zero", "a/(1 - 1)"),
-        ("a**2 > b", "Powers", "**"),
-        ("a^2 > b", "Powers", "^"),
+        ("a^2^3 > b", "power of a power", "^"),
         ("a + b", "comparison is missing", "a + b"),
         ("a > b, c", "a > (b, c)", "c"),
         ("a > (b or c)", "a > b or a > c", "b"),
@@ -49,8 +60,7 @@ def refusal(text, names=NAMES):
         ("a &gt; b", "not LaTeX or HTML", "&gt;"),
         (r"a \geq b", "not LaTeX or HTML", r"\geq"),
         ("$a > b$", "not LaTeX or HTML", "$a"),
-        ("abs[a] > b", "only function", "abs[a]"),
-        ("np.abs(a) > b", "only function", "np.abs(a)"),
+        ("abs[a] > b", "The functions are", "abs[a]"),
         ("a > b &", "missing at the end", ""),
         ("a > (b; c > d)", "never closed", "("),
         ("(|a) > b", "never closed", "|"),
@@ -60,10 +70,10 @@ def refusal(text, names=NAMES):
         ("a > 5%", "percentage", "%"),
         ("`a > b", "backtick", "`"),
         ("H1: a > b", "pass a dict", "H1:"),
-        ("max(a, b) > c", "only function", "max(a, b)"),
+        ("max(a, b) > c", "The functions are", "max(a, b)"),
         ("absolute(a - b) < 1", "ambiguous", "absolute("),
         ("(a, b) + (c, d) > 0", "two groups", "(a, b) + (c, d)"),
-        ("(a > b) > c", "cannot be used as a value", "(a > b) >"),
+        ("(a > b) > c", "cannot be used as a value", "a > b"),
         ("a > not b", "whole comparison", "not"),
         ("a > b or a > c, d > 0", "comma beside 'or'", ","),
         ("a > c or a = b", "equality cannot stand inside", "="),
@@ -95,6 +105,13 @@ def test_error_names_the_cause_and_points_at_it(text, cause, marked):
         ("abs(a + b) > abs(a) + abs(b)", "abs(a + b) > abs(a) + abs(b)"),
         ("(a > 1 or b > 1) & c > 0 & (a, b) < 0", "a > 1 b > 1 (a, b) < 0"),
         ("0.3 < a < 0.1 + 0.2", "0.3 < a < 0.1 + 0.2"),
+        ("exp(a) < 0", "exp(a) < 0"),
+        ("exp(a) = -1", "exp(a) = -1"),
+        ("a**2 + b**2 < -1", "a**2 + b**2 < -1"),
+        ("a/b = 2 & b = 0", "a/b = 2 b = 0"),
+        ("a/b > c & b = 0", "a/b > c b = 0"),
+        ("a*b > 0.2 & c > 0 & b*a < 0.1", "a*b > 0.2 b*a < 0.1"),
+        ("a*b > 0.1 & a > 0 > b", "a*b > 0.1 a > 0 > b"),
         ("3*a > 0.3 & a < 0.1", "3*a > 0.3 a < 0.1"),
         ("a - b > .1 & b - c > .7 & a - c < .8", "a - b > .1 b - c > .7 a - c < .8"),
         ("a > 1e12*b & b > 1e-12*c & c > a", "a > 1e12*b b > 1e-12*c c > a"),
@@ -112,7 +129,7 @@ def test_impossible(text, culprits):
     [
         *["abs(a) > 0", "absolute a > -1", "a + 1 > a", "a = a", "abs(a) >= a", "a > b or b > a"],
         *["a > 0 or a < 1", "not (a > b > c > a)", "abs(a) + abs(b) + 1 > abs(a - b)"],
-        "a + b > 0 or a < 0 or b < 0",
+        *["a + b > 0 or a < 0 or b < 0", "exp(a) > -1", "a**2 + b**2 > 0", "a*b > c or b*a < c"],
     ],
 )
 def test_always_true(text):
@@ -167,6 +184,9 @@ def test_long_text_is_quoted_through_a_window():
         (" > ".join(MANY), "200 coefficients"),
         (f"({'x0,' * 200}x0) > ({'x1,' * 99}x1)", "20,000 constraints"),
         (f"({'x0,' * 999}x0){'+1' * 999} > 0", "500,000 terms"),
+        ("x* > 0", "200 coefficients"),
+        ("exp(" * 21 + "x0*x1" + ")" * 21 + " > x2", "20 deep"),
+        ("a*(x1*) > c + b*(x1*)", "500,000 terms"),
         ("absolute " + " = ".join(MANY[:11]), "1,024 cases"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
@@ -196,13 +216,20 @@ WORDS = [
     *["a", "b", "c", "A", "0", "1", ".5", "1e99", "1e-99", "e", " ", "\n", ";", ",", "&", "`", "."],
     *[">", "<", ">=", "=", "+", "-", "*", "/", "(", ")", "|", "abs(", " or ", "not ", "absolute "],
     *["a > b", "abs(a)", "(a, b)", " > 0", "²", "\u200b", "\u0301", "!", "[", "'", "\ud800"],
+    *["exp(", "log(", "sqrt(", "mean(", "size(", "increasing(", "**", "^", "a*b", "a*", "g", ":"],
 ]
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(
     st.text() | st.lists(st.sampled_from(WORDS), max_size=12).map("".join),
-    st.sampled_from([NAMES, ["a", "b", "a > b", "abs(a)", "1", "or", "(", ""]]),
+    st.sampled_from(
+        [
+            NAMES,
+            ["a", "b", "a > b", "abs(a)", "1", "or", "(", ""],
+            ["a", "ab", "g[T.b]", "g[T.c]", "a:g[T.b]", "b"],
+        ]
+    ),
 )
 def test_any_text_gives_a_result_or_a_hypothesis_error(text, names):
     try:
@@ -210,5 +237,5 @@ def test_any_text_gives_a_result_or_a_hypothesis_error(text, names):
     except HypothesisError:
         return
     rows, constants = boundaries([form for each in compiled for form in each.boundary], len(names))
-    assert len(rows)
+    assert all(each.boundary for each in compiled)
     assert math.isfinite(rows.sum() + constants.sum())

@@ -56,6 +56,17 @@ MEANINGS = {
     "abs(a) > a": a < 0,
     "abs(a + b) < abs(a) + abs(b)": a * b < 0,
     "abs(a + b) >= abs(a) + abs(b)": a * b > 0,
+    "a > log(0.8) & b < sqrt(2)/2 + 2**-3": (a > np.log(0.8)) & (b < 0.5**0.5 + 0.125),
+    "mean(a, b, 2*c) > d": a + b + 2 * c > 3 * d,
+    "absolute mean(a, b) > 0.5": abs(a) + abs(b) > 1,
+    "increasing(0, a, b)": (a > 0) & (b > a),
+    "not decreasing(abs(a, b, c))": ~((abs(a) > abs(b)) & (abs(b) > abs(c))),
+    "a*b > c": a * b > c,
+    "abs(a*b) > abs(c*d)": abs(a * b) > abs(c * d),
+    "-a**2 + b^3 > c²": b**3 - a**2 > c**2,
+    "np.exp(a) + ln(abs(b)) > sqrt(c**2 + 1)": np.exp(a) + np.log(abs(b)) > np.hypot(c, 1),
+    "a*(b, c) > 0.1 or d > 0": ((a * b > 0.1) & (a * c > 0.1)) | (d > 0),
+    "a/b/c > (d - e)**2": a / b / c > (d - e) ** 2,
     "not abs(a - 1) + abs(a + 1) > 2": abs(a) < 1,
 }
 
@@ -73,7 +84,7 @@ def test_meaning(text):
     assert (contains(complement(region), POINTS) == ~MEANINGS[text]).all()
     assert compile_one(hypothesis.text).pieces == hypothesis.pieces
     for constraint in hypothesis.constraints:
-        assert compile_one(constraint.text).pieces[0].region == constraint.form
+        assert compile_one(constraint.text).pieces[0].region == constraint.region
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ PRINTED = [
     *['Q("my var")', "k[T.(0, 1]]", "h[T.z]]", "h[T.it's]", "h[T.a=b]", "h[<b>_%$]", "ar.L1"],
     *["0/1", "Group Var", "id x x1 Cov", "(Intercept)", "<18", "18–25", "2nd", "a`b", "年齢"],
     *["or", "and", "not", "abs", "absolute", "absolute change", "abs(z)", "x²", "x2", "\ufeffid"],
+    *["size", "mean", "exp", "log(x)", "np.log(x)", "exp(x1)", "mean(x1)", "x1^2", "x*", "lag**"],
 ]
 
 
@@ -67,8 +68,14 @@ def test_other_spellings(typed, name):
         ("x1 > 0", ["x11"], "Did you mean x11"),
         ("x11 > 0", ["x1"], "Unknown name 'x11'"),
         ("x1:x3 > 0", ["x1", "x3"], "Unknown name 'x1:x3'"),
-        ("C(g) > 0", ["C(g)[T.b]"], r"Did you mean C\(g\)\[T.b\]"),
-        ("x² > 0", ["x", "x2"], "Powers"),
+        ("g > 0", ["C(g)[T.b]"], r"Did you mean C\(g\)\[T.b\]"),
+        ("x² > 0", ["x", "x2"], "always true"),
+        ("log(x) > 0", ["x", "np.log(x)"], r"write np.log\(x\)"),
+        ("2 > -1", ["-3", "-2", "0", "1", "2"], "-1 is ambiguous"),
+        ("2 > -1", ["-3", "-2", "2"], "-1 is ambiguous"),
+        ("2*1 > 3", ["1", "2", "3"], "both a number and the name"),
+        ("a*b > 0", ["a", "b", "b:a"], r"Write a:b for it, or \(a\)\*\(b\)"),
+        ("x* - 1 > 0", ["x", "x1"], "multiply or end a prefix"),
         ("AGE > 0", ["age", "Age"], "could be `age` or `Age`"),
         ("abs(x1) > 0.1", ["x1", "abs(x1)"], r"Write `abs\(x1\)` .* or abs\(`x1`\)"),
         ("abs( x1 ) > 0.1", ["x1", "abs(x1)"], "ambiguous"),

@@ -1,6 +1,7 @@
-"""A tree of comparisons to the pieces of its region.
+"""Comparisons to the pieces of their region.
 
 Equalities are solved by exact Gaussian elimination (`subspace`), in one *branch* for each choice of
 signs under ``abs`` (`equalities`). On each branch's subspace an inequality becomes a region
-(`signs`), and constraints that others imply are dropped (`simplify`). `pieces` joins these steps.
+(`signs`), of polyhedra if a nonlinear one allows it (`curved`). Constraints that others imply are
+dropped (`simplify`), and `facets` finds what bounds the rest. `pieces` joins these steps.
 """

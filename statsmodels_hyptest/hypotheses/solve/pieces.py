@@ -1,19 +1,32 @@
-"""A tree to the pieces of its region."""
+"""Conditions to the pieces of their region."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from ...geometry import NOTHING, AllOf, AnyOf, Budget, Form, Piece, Region, forms, joined
+from ...geometry import (
+    NOTHING,
+    AllOf,
+    AnyOf,
+    Budget,
+    Expression,
+    Form,
+    Piece,
+    Region,
+    curves,
+    joined,
+)
 from ...geometry.emptiness import SEARCH_STEPS, is_empty
-from ..syntax.tree import Comparison, Junction, Tree, comparisons
+from ..meaning.comparisons import Comparison, Condition, Junction
+from .curved import curved_region
 from .equalities import branches
+from .facets import boundary_of
 from .signs import region_of
 from .simplify import simplified
 from .subspace import Subspace
 
 # Running out of work refuses a hypothesis while expanding, but only keeps constraints in tidying.
-_EXPANDING_STEPS = SEARCH_STEPS
+EXPANDING_STEPS = SEARCH_STEPS
 _TIDYING_STEPS = 400_000
 _WHOLE_SPACE = Subspace()
 
@@ -22,58 +35,66 @@ class Solver:
     """Works out regions for one hypothesis; raises `OutOfWork` if it splits into too many cases."""
 
     def __init__(self) -> None:
-        self.expanding = Budget(_EXPANDING_STEPS)
+        self.expanding = Budget(EXPANDING_STEPS)
         self.search = Budget(SEARCH_STEPS)
         self._tidying = Budget(_TIDYING_STEPS)
+        self._curved: dict[tuple[Expression, bool], Region] = {}
 
-    def solve(self, conditions: Sequence[Tree]) -> tuple[tuple[Piece, ...], tuple[Form, ...]]:
-        """Return the pieces on which all conditions hold, if any, and the forms that bound them."""
+    def solve(
+        self, conditions: Sequence[Condition]
+    ) -> tuple[tuple[Piece, ...], tuple[Expression, ...]]:
+        """Return the pieces on which all conditions hold, if any, and what bounds them."""
         equalities, inequalities = _split(conditions)
         if not equalities:
             region = simplified(self.region(inequalities), self.search, self._tidying)
-            return () if region == NOTHING else (Piece((), region),), tuple(forms(region))
+            whole = () if region == NOTHING else (Piece((), region),)
+            return whole, tuple(boundary_of(region, self._tidying))
         # Branches that share a subspace may overlap, so they make one piece.
         shared: dict[Hashable, tuple[Subspace, list[Region]]] = {}
         for subspace, region in self._branches(equalities, inequalities):
             shared.setdefault(subspace.key(), (subspace, []))[1].append(region)
         pieces: list[Piece] = []
-        boundary: list[Form] = []
+        boundary: list[Expression] = []
         for subspace, regions in sorted(shared.values(), key=lambda each: len(each[0].rows)):
             if pieces and len(subspace.rows) > len(pieces[0].equalities):
                 break
             region = simplified(joined(AnyOf, dict.fromkeys(regions)), self.search, self._tidying)
             if region != NOTHING:
                 pieces.append(Piece(subspace.rows, region))
-                boundary += [*subspace.rows, *self._as_typed(region, inequalities, subspace)]
+                boundary += [*subspace.rows, *boundary_of(region, self._tidying)]
         return tuple(pieces), tuple(dict.fromkeys(boundary))
 
-    def is_impossible(self, conditions: Sequence[Tree]) -> bool:
+    def is_impossible(self, conditions: Sequence[Condition]) -> bool:
         """Tell whether the conditions provably cannot all hold."""
         found = self._branches(*_split(conditions))
         return all(is_empty(region, self.search) for _, region in found)
 
-    def region(self, tree: Tree, subspace: Subspace = _WHOLE_SPACE) -> Region:
-        """Return the region of a tree of inequalities on a subspace."""
-        if isinstance(tree, Junction):
-            return joined(tree.kind, [self.region(part, subspace) for part in tree.parts])
-        form = subspace.reduce(tree.form, self.expanding)
-        return region_of(form, tree.relation == ">=", self.expanding)
+    def region(self, condition: Condition, subspace: Subspace = _WHOLE_SPACE) -> Region:
+        """Return the region of inequalities on a subspace."""
+        if isinstance(condition, Junction):
+            return joined(condition.kind, [self.region(part, subspace) for part in condition.parts])
+        form, with_ties, budget = condition.form, condition.relation == ">=", self.expanding
+        if isinstance(form, Form):
+            return region_of(subspace.reduce(form, budget), with_ties, budget)
+        if subspace.rows:
+            try:
+                form = form.mapped(lambda inner: subspace.reduce(inner, budget))
+            except curves.Undefined:  # A divisor is zero throughout.
+                return NOTHING
+        if (form, with_ties) not in self._curved:
+            self._curved[form, with_ties] = curved_region(form, with_ties, budget)
+        return self._curved[form, with_ties]
 
-    def _branches(self, equalities: list[Form], rest: Tree) -> list[tuple[Subspace, Region]]:
+    def _branches(self, equalities: list[Form], rest: Condition) -> list[tuple[Subspace, Region]]:
         return branches(equalities, lambda subspace: self.region(rest, subspace), self.expanding)
 
-    def _as_typed(self, region: Region, inequalities: Tree, subspace: Subspace) -> list[Form]:
-        """Return the comparisons that became the forms of `region` on the subspace."""
-        leaves = reversed(comparisons(inequalities))
-        typed = {subspace.reduce(leaf.form, self.expanding): leaf.form for leaf in leaves}
-        return [typed[form] for form in forms(region) if form in typed]
 
-
-def _split(conditions: Sequence[Tree]) -> tuple[list[Form], Tree]:
-    """Return the distinct equalities, and the other conditions as one tree."""
+def _split(conditions: Sequence[Condition]) -> tuple[list[Form], Condition]:
+    """Return the distinct equalities, and the other conditions as one."""
     equalities, others = [], []
     for condition in conditions:
         if isinstance(condition, Comparison) and condition.relation == "=":
+            assert isinstance(condition.form, Form)
             equalities.append(condition.form)
         else:
             others.append(condition)

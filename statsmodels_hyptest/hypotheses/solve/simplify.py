@@ -9,6 +9,7 @@ from ...geometry import (
     AllOf,
     AnyOf,
     Budget,
+    Expression,
     Form,
     OutOfWork,
     Region,
@@ -27,7 +28,7 @@ def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
     Every form in `region` must take both signs. `search` bounds the proof that the region is
     empty, and `tidying` the rest; past it, constraints are kept.
     """
-    if isinstance(region, Form) or not region.parts:
+    if isinstance(region, Expression) or not region.parts:
         return region
     parts, is_final = _reduced_by_order(conjuncts(region))
     with suppress(OutOfWork):
@@ -42,16 +43,16 @@ def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
     return _without_implied(parts, [], tidying)
 
 
-def _reduced_by_order(parts: list[Form | AnyOf]) -> tuple[list[Region], bool]:
+def _reduced_by_order(parts: list[Expression | AnyOf]) -> tuple[list[Region], bool]:
     """Return the parts that the graph does not imply, and whether nothing else can be implied."""
     order = OrderGraph()
     edges: dict[Edge, Form] = {}
-    unions: list[Region] = []
+    others: list[Region] = []
     for part in parts:
         if isinstance(part, Form):
             edges.setdefault(order.edge(part), part)
         else:
-            unions.append(part)
+            others.append(part)
     needed = []
     for edge, form in edges.items():
         truth = order.decide(*edge)
@@ -61,7 +62,7 @@ def _reduced_by_order(parts: list[Form | AnyOf]) -> tuple[list[Region], bool]:
         elif not truth:
             return [NOTHING], True
     kept: list[Region] = [form for edge, form in needed if not order.is_implied(*edge)]
-    return kept + list(dict.fromkeys(unions)), order.is_complete and not unions
+    return kept + list(dict.fromkeys(others)), order.is_complete and not others
 
 
 def _without_implied(parts: list[Region], given: list[Region], budget: Budget) -> Region:

@@ -1,6 +1,7 @@
-"""Text to a tree of comparisons.
+"""Text to a tree.
 
-The scanner (`tokens`) looks for the model's own names (`names`) before operators, since a name may
-hold any character, and reads pasted symbols as plain ones (`symbols`). The `parser` builds the
-`tree` by recursive descent. Tokens and comparisons keep their place in the text, for errors.
+The `scanner` splits text into `tokens`. Where an operand is due (`operands`) it looks for the
+model's own `names` before anything else, since a name may hold any character; then for its
+`terms`, which stand for groups of coefficients. Pasted `symbols` read as plain ones. The `parser`
+builds the `tree`, whose nodes keep their place in the text so that errors can point at it.
 """

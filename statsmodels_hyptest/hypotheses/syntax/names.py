@@ -10,7 +10,9 @@ from functools import cached_property
 from types import MappingProxyType
 
 from ...errors import HypothesisError, ModelError, listing, shortened
+from ..vocabulary import NAMES_ONLY, Vocabulary
 from .symbols import folded, plain_symbols
+from .terms import Group, Terms
 
 NONE_REFUSED: Mapping[str, str] = MappingProxyType({})
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -20,9 +22,13 @@ QUOTED = re.compile(r"`((?:[^`]|``)*+)`")
 _KEYWORD = r"(?:abs|absolute|not|and|or)\b"
 # An operator or keyword outside brackets lets a name pass for a piece of a hypothesis.
 _MIMIC = re.compile(
-    rf"(?:^|[)\]])[^()\[\]\n]*?(?:[-+*/<>≤≥=&,;|!`]|\b{_KEYWORD})|^\(", re.MULTILINE | re.IGNORECASE
+    rf"(?:^|[)\]])[^()\[\]\n]*?(?:[-+*/<>≤≥=&,;|!`^²³]|\b{_KEYWORD})|^\(",
+    re.MULTILINE | re.IGNORECASE,
 )
-_FUNCTION = re.compile(r"(?:np\.|math\.)?(?:f?abs|max|min|sqrt|exp|log|sum|mean)(?:[(\[]|$)")
+_FUNCTION = re.compile(
+    r"(?:np\.|math\.)?(?:f?abs|max|min|sqrt|exp|expit|log\d*|sum|mean)(?:[(\[]|$)"
+)
+_FUNCTIONS = "The functions are abs, exp, log, sqrt, mean, size, increasing and decreasing."
 _PIECE = re.compile(r" *(\w+|.)")
 _OPERATORS = re.compile(rf"[-+*/<>≤≥=&,;|()\s]+|\b{_KEYWORD}", re.IGNORECASE)
 
@@ -30,18 +36,36 @@ _OPERATORS = re.compile(rf"[-+*/<>≤≥=&,;|()\s]+|\b{_KEYWORD}", re.IGNORECASE
 class Names:
     """The names that a model prints, both usable and refused."""
 
-    def __init__(self, names: Sequence[str], refused: Mapping[str, str]) -> None:
+    def __init__(
+        self, names: Sequence[str], refused: Mapping[str, str], vocabulary: Vocabulary
+    ) -> None:
+        self.vocabulary = vocabulary
         self.positions = {name: position for position, name in enumerate(names)}
         self.refused = refused
-        self.known = {*names, *refused}
-        self.characters = "\n".join([*names, *refused])
+        self.known = {*names, *refused, *vocabulary.aliases}
+        self.characters = "\n".join([*names, *refused, *vocabulary.aliases])
         self.mimic_syntax = _MIMIC.search(plain_symbols(self.characters)) is not None
+        self._prefixes: dict[str, tuple[str, ...]] = {}
         self._lengths = sorted(set(map(len, self.known)) - {0}, reverse=True)
+
+    @cached_property
+    def lower_case(self) -> str:
+        """All names in lower case, for a quick look at what they hold."""
+        return self.characters.lower()
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The terms that the names belong to."""
+        return Terms(self._printed, self.vocabulary.factors())
+
+    @cached_property
+    def _printed(self) -> list[str]:
+        return list(dict.fromkeys([*self.positions, *self.refused]))
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
         by_key: dict[str, list[str]] = {}
-        for name in [*self.positions, *self.refused]:
+        for name in dict.fromkeys([*self._printed, *self.vocabulary.aliases]):
             by_key.setdefault(folded(name), []).append(name)
         return by_key
 
@@ -82,13 +106,38 @@ class Names:
             for word in _OPERATORS.split(text)
         )
 
-    def resolve(self, typed: str) -> str:
-        """Return the one usable name that `typed` spells, or raise the reason why there is none."""
+    def beginning_with(self, stem: str) -> tuple[str, ...]:
+        """Return the names that start with `stem`, as it is typed or else in any spelling."""
+        if stem not in self._prefixes:
+            key = folded(stem)
+            following = self._keys[bisect_left(self._keys, key) :][:1]
+            members = self._printed if key and "".join(following).startswith(key) else []
+            self._prefixes[stem] = tuple(
+                [name for name in members if name.startswith(stem)]
+                or [name for name in members if folded(name).startswith(key)]
+            )
+        return self._prefixes[stem]
+
+    def knows(self, typed: str) -> bool:
+        """Tell whether `typed` is a name or a term."""
+        return bool(self.matching(typed) or self.terms.find(typed))
+
+    def find(self, typed: str) -> str | Group:
+        """Return the one usable name or the group that `typed` spells, or raise why not."""
         if typed in self.positions:
             return typed
-        matches = self.matching(typed)
+        aliases = self.vocabulary.aliases
+        matches = [
+            name if name in self.positions else aliases.get(name, name)
+            for name in self.matching(typed)
+        ]
         if not matches:
-            raise HypothesisError(f"Unknown name {shortened(typed)!r}. {self._advice(typed)}")
+            group = self.terms.find(typed)
+            if group is None:
+                raise HypothesisError(f"Unknown name {shortened(typed)!r}. {self._advice(typed)}")
+            if group.open or len(group.members) != 1:
+                return group
+            matches = list(group.members)
         if len(matches) > 1:
             raise HypothesisError(
                 f"{shortened(typed)!r} could be {listing(list(map(quote, matches)), 'or')}. "
@@ -102,7 +151,7 @@ class Names:
         known = f"The model has {listing(list(self.positions)) or 'no coefficients'}."
         key = folded(shortened(typed))
         if _FUNCTION.match(key) and not any(_FUNCTION.match(other) for other in self._keys):
-            return f"The only function in a hypothesis is abs(...). {known}"
+            return f"{_FUNCTIONS} {known}"
         close = [
             name
             for other in self._close_keys(key)
@@ -135,12 +184,36 @@ def unquote(quoted: re.Match[str]) -> str:
     return quoted[1].replace("``", "`")
 
 
-def resolve_name(
-    name: object, names: Sequence[str], refused: Mapping[str, str] = NONE_REFUSED
-) -> int:
-    """Return the position in `names` of a name, matched as in a hypothesis."""
-    known = Names(names, refused)
+def resolve_names(
+    name: object,
+    names: Sequence[str],
+    refused: Mapping[str, str] = NONE_REFUSED,
+    vocabulary: Vocabulary = NAMES_ONLY,
+) -> list[int]:
+    """Return the positions in `names` of a name, a term or a prefix, read as in a hypothesis."""
+    known = Names(names, refused, vocabulary)
     typed = str(name)
     if typed not in known.known and (quoted := QUOTED.fullmatch(typed.strip())):
         typed = unquote(quoted)
-    return known.positions[known.resolve(typed)]
+    is_prefix = typed.endswith("*") and not known.matching(typed)
+    members = known.beginning_with(typed[:-1]) if is_prefix else ()
+    if not members:
+        found = known.find(typed)
+        members = found.members if isinstance(found, Group) else (found,)
+    if not members:
+        raise HypothesisError(f"{shortened(typed)!r} is a reference level: it has no coefficient.")
+    return [known.positions[str(known.find(member))] for member in members]
+
+
+def resolve_name(
+    name: object,
+    names: Sequence[str],
+    refused: Mapping[str, str] = NONE_REFUSED,
+    vocabulary: Vocabulary = NAMES_ONLY,
+) -> int:
+    """Return the position in `names` of one coefficient, read as in a hypothesis."""
+    positions = resolve_names(name, names, refused, vocabulary)
+    if len(positions) > 1:
+        members = listing([names[position] for position in positions])
+        raise HypothesisError(f"{shortened(str(name))!r} stands for {members}. Name one of them.")
+    return positions[0]
