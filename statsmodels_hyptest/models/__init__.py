@@ -7,7 +7,6 @@ differs between models is in `adapters`. `read_estimates` runs the `checks` and 
 that a call uses: rows of weights on the coefficients, of shape (m, k).
 """
 
-from .adapters.adapter import class_names
 from .adapters.parameters import REMOVED, data_removed
 from .checks.testable import require_testable
 from .design import Design, moments, triangular_factor, unit_diagonal
@@ -15,6 +14,7 @@ from .estimates import Estimates, Groups, Stratum, named_intercepts
 from .fit import Fit, open_fit
 from .inputs import as_names, require_distinct
 from .reader import read_estimates, without_refused
+from .subspaces import mapped_loadings
 
 __all__ = [
     "REMOVED",
@@ -24,8 +24,8 @@ __all__ = [
     "Groups",
     "Stratum",
     "as_names",
-    "class_names",
     "data_removed",
+    "mapped_loadings",
     "moments",
     "named_intercepts",
     "open_fit",

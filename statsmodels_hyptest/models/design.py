@@ -22,10 +22,16 @@ class Design:
     positions: np.ndarray  # (equations, columns): where each coefficient is in the flat params
     weights: np.ndarray | None = None
     size: float | None = None  # observations that the rows stand for, if not one each
+    counts: np.ndarray | None = None  # each row's trials, events or frequency, if n counts those
     response: np.ndarray | None = None  # of a linear model only
     outcome: Outcome | None = None
     absorbs_means: bool = False  # something outside these columns acts as the intercept
     auxiliary: bool = False  # the model's other coefficients stand even if these diverge
+
+    @cached_property
+    def redundant(self) -> np.ndarray:
+        """Which columns a clean refit would drop; the check of rank sets it."""
+        return np.zeros(self.exog.shape[1], dtype=bool)
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from statsmodels.base.wrapper import ResultsWrapper
+from statsmodels.regression.linear_model import OLS
 
 from ..errors import ModelError
 from .adapters.adapter import Adapter
@@ -40,7 +41,7 @@ class Fit:
     @property
     def model_based_cov(self) -> np.ndarray:
         """The covariance that the model implies, which a sandwich estimator replaces."""
-        if self.cov_type in (None, "nonrobust", "fixed scale"):
+        if self.cov_type in (None, "nonrobust", "fixed scale", "fixed_scale"):
             return self.cov
         if hasattr(self.results, "cov_naive"):
             return self.results.cov_naive
@@ -53,6 +54,11 @@ class Fit:
     def least_squares(self) -> bool:
         """Whether this is statsmodels' OLS, WLS or GLS."""
         return self.adapter.least_squares
+
+    @property
+    def plain_ols(self) -> bool:
+        """Whether this is OLS with the default covariance."""
+        return isinstance(self.model, OLS) and self.cov_type == "nonrobust"
 
     @property
     def linear(self) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import ModelError
 from .adapters.parameters import inference_df
+from .adapters.sample import Sample, clustered
 from .checks.soundness import check_fit
 from .checks.variance import usable_cov
 from .estimates import Estimates, named_intercepts
@@ -13,20 +14,19 @@ from .fit import Fit
 def read_estimates(fit: Fit) -> Estimates:
     """Return all parameters of a sound fit, in its order; `refused` marks the untestable."""
     refused = check_fit(fit)
-    nobs = fit.adapter.nobs(fit.results)
-    df = inference_df(fit.results, fit.params, fit.cov)
-    if df is not None and not df > 0:
-        raise ModelError(
-            "The fit's t tests have no degrees of freedom. Use more observations or clusters."
-        )
-    cov, limits = usable_cov(fit)
+    sample = clustered(fit.results) or fit.adapter.sample(fit.results)
+    nobs, df = sample.nobs, _degrees_of_freedom(fit, sample)
+    cov, limits = usable_cov(fit, sample)
     return Estimates._assemble(
         names=fit.names,
         params=fit.params,
         cov=cov,
         nobs=None if nobs is None else float(nobs),
         df_resid=df,
-        k=_coefficient_count(fit),
+        k=round(nobs - df) if nobs and df and nobs > df else _coefficient_count(fit),
+        unit=sample.unit,
+        strata=sample.strata,
+        scale=fit.adapter.scale(fit.results),
         model=fit.label,
         response=_response(fit),
         cov_type=fit.cov_type,
@@ -35,6 +35,20 @@ def read_estimates(fit: Fit) -> Estimates:
         predictor_sd=_column_sd(fit) if fit.designs else None,
         limits=limits,
     )
+
+
+def _degrees_of_freedom(fit: Fit, sample: Sample) -> float | None:
+    """Return those of the posterior, None if it is normal."""
+    if sample.strata:
+        df = min(stratum.df_resid or 0 for stratum in sample.strata)
+        df = df if df <= 0 else sample.strata[-1].df_resid
+    else:
+        df = inference_df(fit.results, fit.params, fit.cov)
+    if df is not None and sample.nobs is not None and sample.spent is not None:
+        df = float(sample.nobs - sample.spent)
+    if df is not None and not df > 0:
+        raise ModelError(f"The fit's t tests have no degrees of freedom. Use more {sample.unit}.")
+    return df
 
 
 def _coefficient_count(fit: Fit) -> int:

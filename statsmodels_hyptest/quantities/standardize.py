@@ -10,7 +10,6 @@ from ..models import (
     Design,
     Estimates,
     Fit,
-    class_names,
     data_removed,
     moments,
     unit_diagonal,
@@ -65,7 +64,7 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
 
 
 def _with_error_of_sds(estimates: Estimates, fit: Fit) -> Estimates:
-    plain = "OLS" in class_names(fit.model) and fit.cov_type == "nonrobust"
+    plain = fit.plain_ols
     if not plain or not fit.designs[0].constant.any() or estimates.groups is not None:
         raise ModelError(
             "standardize='delta' rests on normal theory for OLS with an intercept, the default "

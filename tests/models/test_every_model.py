@@ -69,9 +69,9 @@ MODELS = {
         lambda d: smf.ols(F, d).fit(cov_type="cluster", cov_kwds={"groups": d.id}),
         AB,
         (1, 2),
-        200,
+        20,
     ),
-    "cluster after": (clustered, AB, (1, 2), 200),
+    "cluster after": (clustered, AB, (1, 2), 20),
     "RLM": (lambda d: smf.rlm(F, d).fit(), AB, (1, 2), 200),
     "QuantReg": (lambda d: smf.quantreg(F, d).fit(), AB, (1, 2), 200),
     "GLM": (lambda d: smf.glm(F, d).fit(use_t=True), AB, (1, 2), 200),
@@ -124,8 +124,8 @@ MODELS = {
         200,
     ),
     "Beta": (lambda d: BetaModel(d.share, design(d)).fit(**TIGHT), AB, (1, 2), 200),
-    "MixedLM": (lambda d: smf.mixedlm(F, d, groups="id").fit(), AB, (1, 2), 200),
-    "GEE": (lambda d: smf.gee("event ~ a + b", "id", d, family=BINOMIAL).fit(), AB, (1, 2), 200),
+    "MixedLM": (lambda d: smf.mixedlm(F, d, groups="id").fit(), AB, (1, 2), 180),
+    "GEE": (lambda d: smf.gee("event ~ a + b", "id", d, family=BINOMIAL).fit(), AB, (1, 2), 20),
     "PHReg": (lambda d: smf.phreg("time ~ a + b", d, status=1 * (d.t > 2)).fit(), AB, (0, 1), 140),
     "AutoReg": (
         lambda d: sm.tsa.AutoReg(d.y, 2, exog=d[["a", "b"]]).fit(),
@@ -172,7 +172,7 @@ MODELS = {
 DF = {"GLSAR": 196, "cluster after": 19, "ARDL": 193, "PanelOLS": 178} | dict.fromkeys(
     ["OLS", "OLS by QR", "arrays", "WLS", "GLS", "HC3 after", "HAC after", "QuantReg"], 197
 )
-DF |= {"GLM": 197, "IVGMM": 197}
+DF |= {"MixedLM": 178, "GLM": 197, "IVGMM": 197}
 WEIGHTED = ["WLS", "GLM frequencies", "GLM variances"]  # test_standardize.py has these
 WITHOUT_DESIGN = ["SARIMAX", "MICE"]
 
@@ -192,7 +192,10 @@ def test_fit_of_a_sign_is_the_one_sided_p_value(case):
     for coefficient, position in zip(names, positions, strict=True):
         side = "<" if flat(name, res.params)[position] > 0 else ">"
         fit = ht.bayes_order_test(res, f"{coefficient} {side} 0").fit["H1"]
-        assert fit == pytest.approx(flat(name, res.pvalues)[position] / 2, rel=1e-6)
+        expected = flat(name, res.pvalues)[position] / 2
+        if name == "MixedLM":  # it prints normal p-values
+            expected = stats.t.sf(abs(res.tvalues[coefficient]), DF[name])
+        assert fit == pytest.approx(expected, rel=1e-6)
 
 
 def test_fit_of_an_order_is_that_of_a_hand_built_contrast(case):

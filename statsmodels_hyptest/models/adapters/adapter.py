@@ -9,6 +9,7 @@ import numpy as np
 from ..checks import convergence
 from ..design import Design, Outcome
 from .parameters import Coefficients, vector
+from .sample import Sample, of_rows
 
 Names = tuple[str, ...]
 Layout = Callable[[Any, Names], list[Design]]
@@ -16,16 +17,6 @@ Untestable = Callable[[Any, Names], dict[str, str]]
 
 BOUNDED = "it is on a bounded scale, where a normal or t posterior does not hold"
 PINV_CUTOFF = 1e-15  # statsmodels' pseudoinverse drops relative singular values below this
-
-
-def _nobs(res: Any) -> float | None:
-    model = getattr(res, "model", None)
-    for holder, attribute in ((res, "nobs_effective"), (res, "nobs"), (model, "nobs")):
-        count = getattr(holder, attribute, None)
-        if count is not None:
-            return count
-    endog = getattr(model, "endog", None)
-    return None if endog is None else len(endog)
 
 
 def _has_penalty(res: Any) -> bool:
@@ -43,7 +34,8 @@ class Adapter:
 
     read: Callable[[Any], Coefficients] = vector
     layout: Layout = unknown
-    nobs: Callable[[Any], float | None] = _nobs
+    sample: Callable[[Any], Sample] = of_rows
+    scale: Callable[[Any], str | None] = lambda res: None
     untestable: Untestable = lambda res, names: {}
     converged: Callable[[Any, np.ndarray, np.ndarray], bool] = convergence.by_flag
     penalised: Callable[[Any], bool] = _has_penalty
@@ -54,8 +46,8 @@ class Adapter:
 
 
 def class_names(instance: object) -> list[str]:
-    """Name an object's classes, most specific first, so that none has to be imported."""
-    return [cls.__name__ for cls in type(instance).__mro__]
+    """Name an object's classes with their modules, most specific first, importing none."""
+    return [f"{cls.__module__}.{cls.__qualname__}" for cls in type(instance).__mro__]
 
 
 def consecutive(exog: np.ndarray, start: int = 0, equations: int = 1, **facts: Any) -> Design:

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..design import Design
 from .adapter import BOUNDED, Adapter, Names, after, consecutive, leading
+from .links import LOG_ODDS, LOG_RATE, PROBIT, scale_of_link
 from .parameters import matrix
+from .sample import Sample, has_exposure, of_counts, of_rows
 
 THRESHOLD = "it is a threshold, and those are stored as log increments; test the slopes"
 
@@ -44,14 +46,36 @@ def _dispersion(res: Any, names: Names) -> dict[str, str]:
     return dict.fromkeys(extra, BOUNDED)
 
 
-BINARY = Adapter(layout=leading("binary"))
-MULTINOMIAL = Adapter(matrix, multinomial)
+def _poisson(res: Any, names: Names) -> list[Design]:
+    model = res.model
+    counts = model.endog if has_exposure(model) else None
+    return [consecutive(model.exog, outcome="count", counts=counts)]
+
+
+def _poisson_sample(res: Any) -> Sample:
+    model = res.model
+    if not has_exposure(model):
+        return of_rows(res)
+    return of_counts(res, None if model.endog is None else model.endog.sum(), "events", res.nobs)
+
+
+def _ordinal_scale(res: Any) -> str:
+    return {"logistic": LOG_ODDS, "norm": PROBIT}.get(res.model.distr.name, "latent")
+
+
+BINARY = Adapter(layout=leading("binary"), scale=lambda res: scale_of_link(res.model.link))
+MULTINOMIAL = Adapter(matrix, multinomial, scale=lambda res: LOG_ODDS)
 ORDINAL = Adapter(
     layout=leading("ordinal", absorbs_means=True),
+    scale=_ordinal_scale,
     untestable=after(lambda model: model.k_vars, THRESHOLD),
 )
-COUNT = Adapter(layout=leading("count"), untestable=_dispersion)
+COUNT = Adapter(layout=leading("count"), scale=lambda res: LOG_RATE, untestable=_dispersion)
+POISSON = replace(COUNT, layout=_poisson, sample=_poisson_sample)
 ZERO_INFLATED = replace(COUNT, layout=zero_inflated)
 TRUNCATED = replace(COUNT, layout=leading("latent"))
 HURDLE = replace(COUNT, layout=hurdle)
-CONDITIONAL = Adapter(layout=leading("latent", absorbs_means=True))
+CONDITIONAL_LOGIT = Adapter(
+    layout=leading("latent", absorbs_means=True), scale=lambda res: LOG_ODDS
+)
+CONDITIONAL_POISSON = replace(CONDITIONAL_LOGIT, scale=lambda res: LOG_RATE)

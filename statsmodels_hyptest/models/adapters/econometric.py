@@ -6,13 +6,16 @@ import numpy as np
 
 from ..design import Design
 from .adapter import Adapter, Names, class_names, consecutive
+from .sample import Sample, of_clusters
 
 
 def panel(res: Any, names: Names) -> list[Design]:
     """The panel models of linearmodels."""
     model = res.model
     effects = getattr(res, "included_effects", None)
-    absorbs_means = bool(effects) or "FirstDifferenceOLS" in class_names(model)
+    absorbs_means = bool(effects) or "linearmodels.panel.model.FirstDifferenceOLS" in class_names(
+        model
+    )
     frame = model.exog.dataframe
     columns = [column for column, name in enumerate(frame.columns.tolist()) if str(name) in names]
     design = consecutive(
@@ -24,16 +27,49 @@ def panel(res: Any, names: Names) -> list[Design]:
     return [design]
 
 
+def _panel_sample(res: Any) -> Sample:
+    # Panel results have no public record of their clusters, and the prior needs their number.
+    estimator = res._deferred_cov.__self__
+    if estimator.name == "Clustered":
+        return of_clusters(estimator._clusters)
+    if estimator.name == "Driscoll-Kraay":
+        return of_clusters(res.model.dependent.time_ids, "periods")
+    if estimator.name.startswith("Autocorrelation"):
+        return of_clusters(res.model.dependent.entity_ids)
+    return Sample(res.nobs)
+
+
+def _fama_macbeth_sample(res: Any) -> Sample:
+    return Sample(len(res.all_params.dropna()), "periods", spent=1)
+
+
 def instrumental(res: Any, names: Names) -> list[Design]:
-    """The IV models of linearmodels."""
+    """The IV models of linearmodels, and AbsorbingLS."""
     model = res.model
-    exog = np.hstack([model.exog.ndarray, model.endog.ndarray])
-    return [
-        consecutive(
-            exog, weights=model.weights.ndarray[:, 0], response=model.dependent.ndarray[:, 0]
-        )
-    ]
+    absorbing = not hasattr(model, "endog")
+    parts = [model.exog] if absorbing else [model.exog, model.endog]
+    design = consecutive(
+        np.hstack([part.ndarray[:, [str(col) in names for col in part.cols]] for part in parts]),
+        weights=model.weights.ndarray[:, 0],
+        response=model.dependent.ndarray[:, 0],
+        absorbs_means=absorbing,
+    )
+    return [design]
 
 
-PANEL = Adapter(layout=panel)
-INSTRUMENTAL = Adapter(layout=instrumental)
+def _instrumental_sample(res: Any) -> Sample:
+    clusters = res.cov_config.get("clusters")
+    return Sample(res.nobs) if clusters is None else of_clusters(clusters)
+
+
+def _system_sample(res: Any) -> Sample:
+    """A system's own df_resid counts each observation once for each equation."""
+    if res.cov_config.get("clusters") is not None:
+        return _instrumental_sample(res)
+    return Sample(len(res.resids), spent=max(len(each.params) for each in res.equations.values()))
+
+
+PANEL = Adapter(layout=panel, sample=_panel_sample)
+FAMA_MACBETH = Adapter(layout=panel, sample=_fama_macbeth_sample)
+INSTRUMENTAL = Adapter(layout=instrumental, sample=_instrumental_sample)
+SYSTEM = Adapter(sample=_system_sample)

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import discrete, econometric, glm, mixed, regression, survival, time_series
 from .adapter import Adapter, class_names
+from .sample import Sample
 
 PENALISED = (
     "The fit is penalised: its estimates are shrunk or selected, and no covariance that it "
@@ -12,48 +13,53 @@ PENALISED = (
 ROLLING = "A rolling fit holds one set of estimates for each window. Fit the window that you mean."
 GENERIC = Adapter()
 
-# By the name of the results' class, else of the model's, else of their nearest base class.
-ADAPTERS: dict[str, Adapter] = {
-    "OLS": regression.OLS,
-    "WLS": regression.WLS,
-    "GLS": regression.GLS,
-    "RLM": regression.ROBUST,
-    "QuantReg": regression.QUANTILE,
-    "MultivariateLS": regression.MULTIVARIATE,
-    "TLinearModel": regression.T_ERRORS,
-    "GLM": glm.GLM,
-    "GEE": glm.GEE,
-    "OrdinalGEE": glm.EXPANDED_GEE,
-    "NominalGEE": glm.EXPANDED_GEE,
-    "QIF": glm.QIF,
-    "BetaModel": glm.BETA,
-    "BinaryModel": discrete.BINARY,
-    "MultinomialModel": discrete.MULTINOMIAL,
-    "OrderedModel": discrete.ORDINAL,
-    "CountModel": discrete.COUNT,
-    "GenericZeroInflated": discrete.ZERO_INFLATED,
-    "TruncatedLFGeneric": discrete.TRUNCATED,
-    "HurdleCountModel": discrete.HURDLE,
-    "ConditionalLogit": discrete.CONDITIONAL,
-    "ConditionalPoisson": discrete.CONDITIONAL,
-    "MixedLM": mixed.MIXED,
-    "PHReg": survival.COX,
-    "AutoReg": time_series.AUTOREGRESSION,
-    "UECM": GENERIC,
-    "MLEModel": time_series.STATE_SPACE,
-    "SARIMAX": time_series.ARIMA,
-    "RecursiveLS": GENERIC,
-    "ETSModel": time_series.ETS,
-    "MarkovSwitching": time_series.MARKOV,
-    "VAR": time_series.VAR,
-    "MICE": Adapter(nobs=lambda res: len(res.model.data.data)),
-    "MIResults": GENERIC,
-    "PanelResults": econometric.PANEL,
-    "IVResults": econometric.INSTRUMENTAL,
-    "IVGMMResults": econometric.INSTRUMENTAL,
-    "PenalizedMixin": Adapter(refusal=PENALISED),
-    "RegularizedResults": Adapter(refusal=PENALISED),
-    "RollingRegressionResults": Adapter(refusal=ROLLING),
+# By module and class: that of the results, else of the model, else their nearest base class.
+STATSMODELS: dict[str, Adapter] = {
+    "regression.linear_model.OLS": regression.OLS,
+    "regression.linear_model.WLS": regression.WLS,
+    "regression.linear_model.GLS": regression.GLS,
+    "robust.robust_linear_model.RLM": regression.ROBUST,
+    "regression.quantile_regression.QuantReg": regression.QUANTILE,
+    "multivariate.multivariate_ols.MultivariateLS": regression.MULTIVARIATE,
+    "miscmodels.tmodel.TLinearModel": regression.T_ERRORS,
+    "regression.mixed_linear_model.MixedLM": mixed.MIXED,
+    "genmod.generalized_linear_model.GLM": glm.GLM,
+    "genmod.generalized_estimating_equations.GEE": glm.GEE,
+    "genmod.generalized_estimating_equations.OrdinalGEE": glm.ORDINAL_GEE,
+    "genmod.generalized_estimating_equations.NominalGEE": glm.NOMINAL_GEE,
+    "genmod.qif.QIF": glm.QIF,
+    "othermod.betareg.BetaModel": glm.BETA,
+    "discrete.discrete_model.BinaryModel": discrete.BINARY,
+    "discrete.discrete_model.MultinomialModel": discrete.MULTINOMIAL,
+    "miscmodels.ordinal_model.OrderedModel": discrete.ORDINAL,
+    "discrete.discrete_model.Poisson": discrete.POISSON,
+    "discrete.discrete_model.CountModel": discrete.COUNT,
+    "discrete.count_model.GenericZeroInflated": discrete.ZERO_INFLATED,
+    "discrete.truncated_model.TruncatedLFGeneric": discrete.TRUNCATED,
+    "discrete.truncated_model.HurdleCountModel": discrete.HURDLE,
+    "discrete.conditional_models.ConditionalLogit": discrete.CONDITIONAL_LOGIT,
+    "discrete.conditional_models.ConditionalPoisson": discrete.CONDITIONAL_POISSON,
+    "duration.hazard_regression.PHReg": survival.COX,
+    "tsa.ar_model.AutoReg": time_series.AUTOREGRESSION,
+    "tsa.ardl.model.UECM": time_series.ERROR_CORRECTION,
+    "tsa.vector_ar.var_model.VAR": time_series.VAR,
+    "tsa.statespace.mlemodel.MLEModel": time_series.STATE_SPACE,
+    "tsa.statespace.sarimax.SARIMAX": time_series.ARIMA,
+    "tsa.exponential_smoothing.ets.ETSModel": time_series.ETS,
+    "tsa.regime_switching.markov_switching.MarkovSwitching": time_series.MARKOV,
+    "regression.recursive_ls.RecursiveLS": GENERIC,
+    "imputation.mice.MICE": Adapter(sample=lambda res: Sample(len(res.model.data.data))),
+    "imputation.bayes_mi.MIResults": GENERIC,
+    "base._penalized.PenalizedMixin": Adapter(refusal=PENALISED),
+    "base.elastic_net.RegularizedResults": Adapter(refusal=PENALISED),
+    "regression.rolling.RollingRegressionResults": Adapter(refusal=ROLLING),
+}
+ADAPTERS = {f"statsmodels.{name}": adapter for name, adapter in STATSMODELS.items()} | {
+    "linearmodels.panel.results.PanelResults": econometric.PANEL,
+    "linearmodels.panel.results.FamaMacBethResults": econometric.FAMA_MACBETH,
+    "linearmodels.iv.results.OLSResults": econometric.INSTRUMENTAL,
+    "linearmodels.iv.results.AbsorbingLSResults": econometric.INSTRUMENTAL,
+    "linearmodels.system.results.SystemResults": econometric.SYSTEM,
 }
 
 

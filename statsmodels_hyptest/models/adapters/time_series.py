@@ -8,6 +8,7 @@ import numpy as np
 from ..design import Design
 from .adapter import BOUNDED, Adapter, Names, Untestable, consecutive
 from .parameters import Coefficients, by_equation, covariance
+from .sample import Sample, of_rows
 
 FIXED = "it was fixed, not estimated"
 
@@ -37,7 +38,12 @@ def autoregression(res: Any, names: Names) -> list[Design]:
 def arima(res: Any, names: Names) -> list[Design]:
     """A regression with ARIMA errors."""
     model = res.model
-    if model.exog is None or not model.mle_regression or model.simple_differencing:
+    if (
+        model.exog is None
+        or not model.mle_regression
+        or model.simple_differencing
+        or _is_borrowed(res)
+    ):
         return []
     observed = ~np.isnan(model.endog[:, 0])
     differenced = model.k_diff + model.k_seasonal_diff > 0
@@ -61,10 +67,27 @@ def _var_layout(res: Any, names: Names) -> list[Design]:
     return [consecutive(res.endog_lagged, equations=res.neqs, response=res.endog[res.k_ar :])]
 
 
-def _observed_periods(res: Any) -> float:
+def _lagged_sample(res: Any) -> Sample:
+    """Count the rows that have all their lags; ARDL's own count overlooks those of exog."""
+    model = res.model
+    if model.endog is None:
+        return of_rows(res)
+    return Sample(len(model.endog) - model.hold_back, spent=len(res.params))
+
+
+def _is_borrowed(res: Any) -> bool:
+    """Tell whether extend, append or apply has put the estimates on other data."""
+    return "estimated using a different dataset" in res.cov_kwds.get("description", "")
+
+
+def _observed_periods(res: Any) -> Sample:
+    """Count the periods with data, after those that only start the filter."""
+    if _is_borrowed(res):
+        return Sample(None)
+    start = max(res.loglikelihood_burn, res.nobs_diffuse)
     if res.model.endog is None:
-        return res.nobs_effective
-    return res.nobs_effective - np.isnan(res.model.endog).all(axis=1).sum()
+        return Sample(res.nobs - start)
+    return Sample(np.count_nonzero(~np.isnan(res.model.endog[start:]).all(axis=1)))
 
 
 def _time_series(*bounded: str) -> Untestable:
@@ -77,9 +100,10 @@ def _time_series(*bounded: str) -> Untestable:
     return untestable
 
 
-AUTOREGRESSION = Adapter(layout=autoregression)
+AUTOREGRESSION = Adapter(layout=autoregression, sample=_lagged_sample)
+ERROR_CORRECTION = Adapter(sample=_lagged_sample)
 STATE_SPACE = Adapter(
-    nobs=_observed_periods,
+    sample=_observed_periods,
     untestable=_time_series(
         "var.", "sqrt.", "L1.sigma2", "frequency.", "damping", "smoothing_", "measurement_variance"
     ),

@@ -86,7 +86,9 @@ def _has_unit_scale(fit: Fit) -> bool:
 def _require_residuals(fit: Fit) -> None:
     """Check what an estimated error variance rests on."""
     results = fit.results
-    given = fit.cov_type == "fixed scale" or isinstance(getattr(fit.model, "scaletype", ""), float)
+    given = fit.cov_type in ("fixed scale", "fixed_scale") or isinstance(
+        getattr(fit.model, "scaletype", ""), float
+    )
     if given or _has_unit_scale(fit):
         return
     if getattr(results, "df_resid", 1) <= 0:
@@ -116,7 +118,10 @@ def _is_perfect(fit: Fit) -> bool:
     lengths = np.sqrt(design.second_moments.diagonal())
     terms = np.abs(params) @ lengths
     rounding = 8 * rank.EPS * terms
-    if "RLM" in class_names(fit.model) and fit.results.scale <= rounding:
+    if (
+        "statsmodels.robust.robust_linear_model.RLM" in class_names(fit.model)
+        and fit.results.scale <= rounding
+    ):
         return True
     residuals = design.response - design.exog @ params
     if np.sqrt(np.mean(residuals**2)) > 1e-6 * terms:

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 
 from ...errors import ModelError
+from ..adapters.sample import Sample
 from ..estimates import VarianceLimits
 from ..fit import Fit
 
@@ -44,7 +45,7 @@ def constraint_rows(fit: Fit) -> np.ndarray | None:
     return getattr(getattr(fit.model, "constraint", None), "lhs", None)
 
 
-def usable_cov(fit: Fit) -> tuple[np.ndarray, VarianceLimits]:
+def usable_cov(fit: Fit, sample: Sample) -> tuple[np.ndarray, VarianceLimits]:
     """Return the covariance, with variances that are only numerical noise set to zero."""
     cov = (fit.cov + fit.cov.T) / 2
     constraints = constraint_rows(fit)
@@ -54,27 +55,21 @@ def usable_cov(fit: Fit) -> tuple[np.ndarray, VarianceLimits]:
     elif (reference := fit.model_based_cov) is not fit.cov:
         share = COLLAPSED_LINEAR if fit.linear else COLLAPSED
         noise = cov.diagonal() < share * reference.diagonal()
-        limits = _sandwich_limits(fit)
+        limits = _sandwich_limits(fit, sample)
     else:
         return cov, ILL_CONDITIONED
     cov[noise] = cov[:, noise] = 0
     return cov, limits
 
 
-def _sandwich_limits(fit: Fit) -> VarianceLimits:
-    clusters = _cluster_count(fit)
+def _sandwich_limits(fit: Fit, sample: Sample) -> VarianceLimits:
+    # Only one-way clustering bounds the covariance's rank.
+    ways = np.ndim(getattr(fit.results, "cov_kwds", {}).get("groups"))
+    summed = sample.unit == "clusters" and ways < 2 and fit.cov_type not in ("hac-panel", "naive")
+    clusters = sample.nobs if summed and sample.nobs else inf
     source = "too few rows or clusters" if clusters == inf else f"{clusters:.0f} clusters"
     return VarianceLimits(
         f"A '{fit.cov_type}' covariance from {source} cannot measure that many directions, nor the "
         "effect of a cluster's own dummy. Test fewer coefficients, or use another cov_type.",
         rank=clusters - 1,
     )
-
-
-def _cluster_count(fit: Fit) -> float:
-    """Count the clusters of one-way clustering, which bound the covariance's rank."""
-    if fit.cov_type == "robust":
-        return getattr(fit.model, "num_group", inf)
-    if fit.cov_type == "cluster" and np.ndim(fit.results.cov_kwds.get("groups")) == 1:
-        return getattr(fit.results, "df_resid_inference", inf) + 1
-    return inf

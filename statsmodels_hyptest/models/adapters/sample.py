@@ -1,0 +1,64 @@
+"""What a fit's sample size counts: its independent observations, however they are stored."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..estimates import Stratum
+
+
+class Sample(NamedTuple):
+    """The independent units behind a fit."""
+
+    nobs: float | None
+    unit: str = "observations"
+    # A t posterior has nobs - spent degrees of freedom. None leaves it the fit's own.
+    spent: float | None = None
+    strata: tuple[Stratum, ...] = ()
+
+
+def of_clusters(labels: Any, unit: str = "clusters") -> Sample:
+    """Count clusters; of two ways of clustering, the fewer."""
+    ways = np.asarray(labels).reshape(len(labels), -1).T
+    return Sample(min(len(pd.unique(way)) for way in ways), unit, spent=1)
+
+
+def clustered(res: Any) -> Sample | None:
+    """Count the units over which one of statsmodels' sandwich covariances sums its scores."""
+    cov_type, given = str(getattr(res, "cov_type", "")).lower(), getattr(res, "cov_kwds", None)
+    if not given:
+        return None
+    if cov_type in ("cluster", "cluster-crv3", "cluster-jk"):
+        return of_clusters(given["groups"])
+    if cov_type == "hac-groupsum":
+        return of_clusters(given["time"], "periods")
+    if cov_type != "hac-panel":
+        return None
+    if given["groups"] is not None:
+        return of_clusters(given["groups"])
+    return Sample(1 + np.count_nonzero(np.diff(given["time"]) < 0), "clusters", spent=1)
+
+
+def of_rows(res: Any) -> Sample:
+    """Count the rows, wherever the results or their model state them."""
+    model = getattr(res, "model", None)
+    for holder in (res, model):
+        count = getattr(holder, "nobs", None)
+        if count is not None:
+            return Sample(count)
+    endog = getattr(model, "endog", None)
+    return Sample(None if endog is None else len(endog))
+
+
+def has_exposure(model: Any) -> bool:
+    """Tell whether the rows of a count model stand for unequal amounts of observation."""
+    return any(getattr(model, name, None) is not None for name in ("exposure", "offset"))
+
+
+def of_counts(res: Any, total: float | None, unit: str, rows: float) -> Sample:
+    """Count trials or events, unless the variance was estimated from fewer rows."""
+    from_rows = res.cov_type != "nonrobust" or res.scale != 1
+    if total is None or (from_rows and rows < total):
+        return Sample(total and rows)
+    return Sample(total, unit, spent=rows - res.df_resid)
