@@ -7,6 +7,7 @@ from .pool import Pooled, pool
 from .rank import Ranking, rank
 from .sample_size import SampleSize, sample_size
 from .simulate import Simulation, simulate
+from .tabulate import Tabulation, tabulate
 
 __all__ = [
     "Combination",
@@ -16,6 +17,7 @@ __all__ = [
     "Ranking",
     "SampleSize",
     "Simulation",
+    "Tabulation",
     "combine",
     "explore",
     "magnitude",
@@ -23,4 +25,5 @@ __all__ = [
     "rank",
     "sample_size",
     "simulate",
+    "tabulate",
 ]

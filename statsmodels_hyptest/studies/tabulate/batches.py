@@ -1,0 +1,162 @@
+"""Testing many fits in batches that any worker can take."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from ...errors import ModelError
+from ...inference import Batch, Evidence, Rows, evaluate
+from ...models import Estimates
+from ...options import Options
+from ...probability import NUMBERS_AT_ONCE, Mass
+from ...report.summaries.tabulate import describe_batch
+from .reading import Member, Reader
+
+# Fits that are read before any is tested: enough to fill batches where sample sizes vary.
+_WINDOW = 2000
+# A batch has this many fits over the square of the coefficients used, and so takes a fraction of a
+# second. Its size must not follow from n_jobs, which would then change the random numbers.
+_BATCH_NUMBERS = 2000
+
+
+class TestedBatch(NamedTuple):
+    """What is kept of a batch of fits. Arrays have the fits on their first axis."""
+
+    places: np.ndarray
+    labels: tuple[str, ...]
+    texts: tuple[str, ...]
+    weights: tuple[float, ...]
+    has_equalities: tuple[bool, ...]  # of each hypothesis, so not of the alternative
+    depends_on_scale: tuple[str, ...]
+    masses: tuple[Mass, Mass]
+    names: tuple[str, ...]  # of the coefficients that the hypotheses use
+    params: np.ndarray
+    errors: np.ndarray
+    nobs: float | None
+    unit: str
+    header: dict[str, str]
+
+
+class Run:
+    """Reads fits a window at a time, and has the workers integrate them.
+
+    Reading stays here: a fit is dearer to send than to read, and a generator need not be safe in
+    another thread.
+    """
+
+    def __init__(self, reader: Reader, seed: int, progress: tqdm) -> None:
+        self._reader, self._seed, self._progress = reader, seed, progress
+        self.names: list[Hashable] = []
+        self.responses: list[str | None] = []
+        self.reasons: list[str | None] = []
+        self.batches: list[TestedBatch] = []
+        self._mistake: ValueError | None = None
+
+    def through(self, fits: Iterator[tuple[Hashable, Any]], n_jobs: int | None) -> None:
+        """Test or refuse every fit."""
+        done = -1
+        with Parallel(n_jobs, return_as="generator") as parallel:
+            while done < len(self.names):
+                done = len(self.names)
+                self._test(list(_batches(self._window(fits))), parallel)
+                # Hypotheses or options that suit no fit are at fault themselves.
+                if self._mistake and not self.batches:
+                    raise self._mistake
+
+    def _window(self, fits: Iterator[tuple[Hashable, Any]]) -> Iterator[Member]:
+        numbers = 0
+        for count, (name, fit) in enumerate(fits, start=1):
+            place = len(self.names)
+            self.names.append(name)
+            self.responses.append(None)
+            self.reasons.append(None)
+            self._progress.update(0.5)
+            try:
+                member = self._reader.member(place, fit)
+            except ValueError as error:
+                self._refuse(place, error)
+            else:
+                self.responses[place] = member.estimates.response
+                numbers += member.estimates.cov.size
+                yield member
+            if count == _WINDOW or numbers > NUMBERS_AT_ONCE:
+                return
+
+    def _test(self, batches: list[list[Member]], parallel: Parallel) -> None:
+        if not batches:
+            return
+        jobs = (delayed(_tested)(*_stacked(members), self._seed) for members in batches)
+        alone: list[list[Member]] = []
+        for found, members in zip(parallel(jobs), batches, strict=True):
+            if isinstance(found, TestedBatch):
+                self.batches.append(found)
+                self._progress.update(0.5 * len(members))
+            elif len(members) == 1:
+                self._refuse(members[0].place, found)
+            else:  # One fit must not take the others with it.
+                alone += ([member] for member in members)
+        self._test(alone, parallel)
+
+    def _refuse(self, place: int, error: ValueError) -> None:
+        self.reasons[place] = str(error).partition("\n")[0]  # Carets do not suit a table.
+        self._progress.update(0.5)
+        if not isinstance(error, ModelError):
+            self._mistake = self._mistake or error
+
+
+def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
+    alike: defaultdict[Hashable, list[Member]] = defaultdict(list)
+    for member in members:
+        alike[id(member.rows), _shared(member.estimates)].append(member)
+    for each in alike.values():
+        size = max(_BATCH_NUMBERS // len(_used(each[0].rows)) ** 2, 1)
+        yield from (each[start : start + size] for start in range(0, len(each), size))
+
+
+def _shared(estimates: Estimates) -> Hashable:
+    """Return all that a `Batch`, and its header, take from the first member."""
+    e, groups, stretch = estimates, estimates.groups, estimates.prior_stretch
+    arrays = groups and groups.sizes.tobytes(), None if stretch is None else stretch.tobytes()
+    return e.nobs, e.df_resid, e.k, e.unit, e.model, e.cov_type, e.scale, e.scaling, arrays
+
+
+def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Rows, Options]:
+    places = np.array([member.place for member in members])
+    batch = Batch.of([member.estimates for member in members])
+    return places, batch, members[0].rows, members[0].options
+
+
+def _tested(
+    places: np.ndarray, batch: Batch, rows: Rows, options: Options, seed: int
+) -> TestedBatch | ValueError:
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(places[0]),)))
+    try:
+        evidence = Evidence(batch.shared, options, rows, *evaluate(rows, batch, options, rng))
+    except ValueError as error:
+        return error
+    used, shared = _used(rows), batch.shared
+    return TestedBatch(
+        places,
+        rows.labels,
+        evidence.texts,
+        rows.weights,
+        tuple(hypothesis.has_equalities for hypothesis in rows.hypotheses),
+        evidence.depends_on_scale,
+        evidence.masses,
+        tuple(shared.names[position] for position in used),
+        batch.params[:, used],
+        np.sqrt(batch.cov[:, used, used]),
+        shared.nobs,
+        shared.unit,
+        describe_batch(evidence),
+    )
+
+
+def _used(rows: Rows) -> list[int]:
+    return sorted({position for each in rows.hypotheses for position in each.coefficients()})

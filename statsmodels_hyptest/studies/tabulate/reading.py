@@ -1,0 +1,66 @@
+"""From each of many fits to what its test needs, compiling the hypotheses as seldom as possible."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ...hypotheses import Hypotheses, Hypothesis
+from ...inference import Rows, Source, read_source, rows_of
+from ...models import Estimates
+from ...options import Options
+
+# Hypotheses are kept compiled for this many sets of names, so that memory stays flat.
+_REMEMBERED = 64
+
+
+class Member(NamedTuple):
+    """One fit, at `place` among all, as its own test would see it."""
+
+    place: int
+    estimates: Estimates
+    rows: Rows
+    options: Options
+
+
+def named_fits(fits: Any) -> Iterator[tuple[Hashable, Any]]:
+    """Return each fit with its name: its key, the first of a pair, or else its position."""
+    if isinstance(fits, Mapping | pd.Series):
+        return iter(fits.items())
+    if not isinstance(fits, Iterable) or isinstance(fits, str | bytes | pd.DataFrame):
+        raise TypeError(
+            f"fits must be a dict, list or generator of fitted models, not a {type(fits).__name__}."
+            " For a single fit, use bayes_order_test."
+        )
+    return (
+        each if type(each) is tuple and len(each) == 2 else (place, each)
+        for place, each in enumerate(fits)
+    )
+
+
+class Reader:
+    """Reads fits for one set of hypotheses and options."""
+
+    def __init__(self, hypotheses: Hypotheses, options: Options) -> None:
+        is_spent_by_reading = isinstance(hypotheses, Iterator)
+        self._hypotheses = list(hypotheses) if is_spent_by_reading else hypotheses
+        self._options = options
+        self._known: dict[Hashable, tuple[tuple[Hypothesis, ...], Rows]] = {}
+
+    def member(self, place: int, fit: Any) -> Member:
+        """Read a fit, raising what its own test would raise."""
+        source = read_source(fit, self._options)
+        hypotheses, rows = self._compiled(source)
+        source, _ = source.narrowed(hypotheses)
+        return Member(place, source.estimates_for(rows), rows, source.options)
+
+    def _compiled(self, source: Source) -> tuple[tuple[Hypothesis, ...], Rows]:
+        key = source.estimates.names, tuple(source.estimates.refused)
+        if key not in self._known:
+            if len(self._known) == _REMEMBERED:
+                self._known.clear()
+            hypotheses = source.compile(self._hypotheses)
+            self._known[key] = hypotheses, rows_of(source.narrowed(hypotheses)[1], self._options)
+        return self._known[key]
