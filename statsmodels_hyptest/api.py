@@ -97,9 +97,10 @@ class OrderTestResults(Evidence, report.Displayed):
             fractions = usual_fractions(self)
         with progress_bar("Varying the prior", "points") as progress:
             tests = [self._with(each, progress) for each in options_for(fractions, self.options)]
-        for test in tests:
-            masses = getattr(test, "integration", test.masses)
-            warn_if_inaccurate(*masses, test.labels, test.options, stacklevel=2)
+        for test in (each for each in tests if each is not self):
+            fit, complexity = test.masses
+            known = fit._replace(error=np.zeros(1), complement_error=np.zeros(1))  # It is not new.
+            warn_if_inaccurate(known, complexity, test.labels, test.options, stacklevel=2)
         return Sensitivity({test.options.fraction: test for test in tests})
 
     @classmethod
@@ -119,8 +120,8 @@ class OrderTestResults(Evidence, report.Displayed):
         if options.fraction == self.options.fraction:
             return self
         fit, complexity = self.masses
-        batch, rng = Batch.of([self.estimates]), np.random.default_rng(options.rng)
-        prior, (_, new) = evaluate(self.rows, batch, options, rng, progress, fit)
+        rng = np.random.default_rng(options.rng)
+        prior, (_, new) = evaluate(self.rows, self.batch, options, rng, progress, fit)
         changes = np.logical_or(prior.scale_matters, self.prior.scale_matters)
         masses = fit, Mass(*np.where(changes, new, complexity))
         return replace(self, options=options, prior=prior, masses=masses)

@@ -75,7 +75,7 @@ class Sensitivity(report.Displayed):
         return summarize_sensitivity(self)
 
     def plot(self, ax: Axes | None = None) -> Figure:
-        """Draw each hypothesis's ``bf_unconstrained`` over the fractions.
+        """Draw each hypothesis's ``bf_complement`` over the fractions.
 
         Parameters
         ----------

@@ -109,7 +109,7 @@ def test_two_point_hypotheses_and_blank_lines(data):
     res = ols("y ~ x1", data)
     test = res.bayes_order_test("x1 = 0; x1 = 0.2\n\n\n")
     posterior = stats.t(res.df_resid, res.params.x1, res.bse.x1)
-    prior = stats.cauchy(0.1, res.bse.x1 * res.df_resid**0.5)
+    prior = stats.cauchy([0, 0.2], res.bse.x1 * res.df_resid**0.5)
     expected = [*(posterior.pdf([0, 0.2]) / prior.pdf([0, 0.2])), 1]
     assert test.bf_unconstrained.tolist() == pytest.approx(expected)
 
@@ -210,6 +210,6 @@ def test_mixed_model(data):
     shifted = data.assign(y=data.y + np.random.default_rng(3).standard_normal(20)[cluster])
     res = smf.mixedlm("y ~ x1 + x2", shifted, groups=cluster).fit()
     z = res.t_test(np.array([[0, 1, -1]])).tvalue.item()
-    assert res.bayes_order_test("x1 > x2").fit["H1"] == pytest.approx(stats.norm.cdf(z))
+    assert res.bayes_order_test("x1 > x2").fit["H1"] == pytest.approx(stats.t.cdf(z, 120 - 20 - 2))
     with pytest.raises(ht.ModelError, match="variance"):
         res.bayes_order_test("Group Var > 0")

@@ -55,7 +55,7 @@ def evaluate(
         The fit, if it is known already.
     """
     count = len(rows.posterior_pieces)
-    prior = priors_for(rows.hypotheses, len(rows.labels), batch, options)
+    prior = priors_for(rows, batch, options)
     posteriors = [posterior_of(batch, options)] * count
 
     def masses(

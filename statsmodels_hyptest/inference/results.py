@@ -62,10 +62,15 @@ class Evidence:
     log_bf_complement = column("log_bf_complement", "natural log of `bf_complement`.")
     error = column("error", "standard error of `log_bf_unconstrained`.")
 
+    @property
+    def batch(self) -> Batch:
+        """What was evaluated: a batch of one."""
+        return Batch.of([self.estimates])
+
     @cached_property
     def posterior(self) -> Distribution:
         """The posterior, as a batch of one."""
-        return posterior_of(Batch.of([self.estimates]), self.options)
+        return posterior_of(self.batch, self.options)
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
@@ -105,9 +110,16 @@ class Evidence:
 
     @property
     def depends_on_scale(self) -> tuple[str, ...]:
-        """The labels of the hypotheses whose Bayes factors change with the prior's scale."""
-        pairs = zip(self.hypotheses, self.prior.scale_matters, strict=False)
-        return tuple(hypothesis.label for hypothesis, matters in pairs if matters)
+        """The labels of the hypotheses whose Bayes factors change with the prior's scale.
+
+        ``Hc`` is among them if no other's dependence explains its own.
+        """
+        labels = [
+            label for label, it in zip(self.labels, self.prior.scale_matters, strict=True) if it
+        ]
+        if any(each.label in labels and not each.has_equalities for each in self.hypotheses):
+            return tuple(label for label in labels if label != "Hc")
+        return tuple(labels)
 
     @property
     def unlike_units(self) -> tuple[int, int] | None:

@@ -8,12 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import suggestion
-from ..geometry import is_empty
+from ..geometry import Budget, Expression, Region, forms, has_constant, is_empty, leaves
 from ..geometry.regions import EVERYTHING, AllOf, Piece, complement, joined
 from ..hypotheses import Hypothesis
+from ..hypotheses.solve.facets import boundary_of
+from ..hypotheses.solve.simplify import simplified
 from ..options import Options
 from ..priors.prior import prior_pieces
 
+# About a tenth of a second; past it, all the hypotheses' boundaries count as those of Hc.
+_BOUNDARY_STEPS = 100_000
 _ALTERNATIVES = {"complement": "Hc", "unconstrained": "Hu"}
 
 
@@ -32,6 +36,8 @@ class Rows(NamedTuple):
         integral, and has no entry in `posterior_pieces` and `prior_pieces`.
     weights : tuple of float
         The prior model probability of each row.
+    complement_boundary : tuple of Form or Curve
+        What bounds an ``Hc`` that needs an integral.
     """
 
     hypotheses: tuple[Hypothesis, ...]
@@ -40,6 +46,7 @@ class Rows(NamedTuple):
     prior_pieces: tuple[tuple[Piece, ...], ...]
     mirrored: int | None
     weights: tuple[float, ...]
+    complement_boundary: tuple[Expression, ...] = ()
 
 
 def rows_of(hypotheses: tuple[Hypothesis, ...], options: Options) -> Rows:
@@ -50,6 +57,7 @@ def rows_of(hypotheses: tuple[Hypothesis, ...], options: Options) -> Rows:
     # Equalities take up no room, so they leave the complement as it is.
     solid = [i for i, hypothesis in enumerate(hypotheses) if not hypothesis.has_equalities]
     mirrored = dropped = None
+    boundary: tuple[Expression, ...] = ()
     if alternative == "Hc" and len(solid) == 1:
         mirrored = solid[0]
     elif alternative == "Hc" and solid:
@@ -58,6 +66,7 @@ def rows_of(hypotheses: tuple[Hypothesis, ...], options: Options) -> Rows:
             alternative, dropped = None, alternative
         else:
             rows.append((Piece((), rest),))
+            boundary = _boundary(rest)
     elif alternative:
         rows.append((Piece((), EVERYTHING),))
 
@@ -65,7 +74,15 @@ def rows_of(hypotheses: tuple[Hypothesis, ...], options: Options) -> Rows:
         labels.append(alternative)
     weights = row_weights(options.prior_weights, labels, dropped)
     limits = prior_pieces(hypotheses, rows, options)
-    return Rows(hypotheses, tuple(labels), tuple(rows), limits, mirrored, weights)
+    return Rows(hypotheses, tuple(labels), tuple(rows), limits, mirrored, weights, boundary)
+
+
+def _boundary(region: Region) -> tuple[Expression, ...]:
+    """Leave out where hypotheses only meet each other, unless all meet at the origin."""
+    if not any(map(has_constant, forms(region))):
+        return tuple(leaves(region))
+    budget = Budget(_BOUNDARY_STEPS)
+    return tuple(boundary_of(simplified(region, budget, budget), budget))
 
 
 def row_weights(

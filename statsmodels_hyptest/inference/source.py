@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -17,7 +18,15 @@ from ..hypotheses import (
     resolve_name,
     resolve_names,
 )
-from ..models import Estimates, Fit, open_fit, read_estimates, require_testable, without_refused
+from ..models import (
+    Estimates,
+    Fit,
+    mapped_loadings,
+    open_fit,
+    read_estimates,
+    require_testable,
+    without_refused,
+)
 from ..options import Options
 from ..priors.groups import given_groups
 from ..probability import span
@@ -78,6 +87,10 @@ class Source(NamedTuple):
 
     def estimates_for(self, rows: Rows) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
+        return self.estimates_along(self.directions(rows))
+
+    def directions(self, rows: Rows) -> list[np.ndarray]:
+        """Return, for each row that needs an integral, the directions that it uses."""
         hypotheses = rows.hypotheses
         # A comparison whose sides can tie is no single form, and shows only in the regions.
         used: list[list[Region]] = [
@@ -88,15 +101,23 @@ class Source(NamedTuple):
         if rows.mirrored is None and "Hc" in rows.labels[len(hypotheses) :]:
             pairs = zip(hypotheses, used, strict=True)
             used.append([part for h, parts in pairs if not h.has_equalities for part in parts])
-        return self.estimates_along(
-            [span(parts, len(self.estimates.names)) for parts in used if parts]
-        )
+        return [span(parts, len(self.estimates.names)) for parts in used if parts]
 
     def estimates_along(self, directions: list[np.ndarray]) -> Estimates:
         """Return the estimates for sets of directions of shape (any, names), each tested alone."""
         for each in directions:
             require_testable(self.estimates, each)
-        return self.estimates
+        return self._in_fewest_observations(np.vstack(directions))
+
+    def _in_fewest_observations(self, directions: np.ndarray) -> Estimates:
+        """Take the sample size of the smallest stratum that the directions touch."""
+        estimates = self.estimates
+        touched = [s for s in estimates.strata if mapped_loadings(directions, s.loadings).any()]
+        if not touched:
+            return estimates
+        _, nobs, df, unit = min(touched, key=lambda s: (s.df_resid or math.inf, s.nobs or math.inf))
+        k = round(nobs - df) if nobs and df else estimates.k
+        return estimates.replace(nobs=self.options.nobs or nobs, df_resid=df, unit=unit, k=k)
 
 
 def read_source(given: Any, options: Options) -> Source:

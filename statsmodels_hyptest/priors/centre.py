@@ -1,84 +1,71 @@
-"""The point where the boundaries of a set of hypotheses meet, or come closest to meeting."""
+"""Where a row's prior is centred: on its boundaries, of which a far one fades out."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.regions import Form
+from ..geometry import Form, Piece, boundaries, has_constant
+from ..models.batch import Batch
+from .least_squares import least_squares_point, spread_of
 
-# Relative size below which a difference counts as rounding.
-_ROUNDING = 1e-11
+# Bounds fade together if their distances from the estimates are of one order of magnitude.
+_ORDER_OF_MAGNITUDE = 10
+# A boundary depends on others if they leave less than this of its unit normal.
+_DEPENDENT = 1e-9
 
 
-def has_constant(form: Form) -> bool:
-    """Tell whether a constant occurs in the form, inside ``abs`` or outside."""
-    return form.constant != 0 or any(has_constant(inner) for inner, _ in form.absolute)
+def centre_of(
+    bounds: Sequence[Form], pieces: Sequence[Piece], batch: Batch, scale: np.ndarray
+) -> np.ndarray:
+    """Return the centre of a row for each member of a batch, with shape (batch, k).
 
-
-def least_squares_point(rows: np.ndarray, values: np.ndarray, cov: np.ndarray) -> np.ndarray:
-    """Return, for each of a batch of covariances, the point closest to ``rows @ x = values``.
-
-    Distances count in standard deviations. Among equally close points the one nearest the
-    origin is taken, again in standard deviations, so that units play no part.
+    It is the least-squares point of the row's `bounds`, if that is within one unit of the prior's
+    `scale` from each. At z units it lies only 1 / z**2 of the way there from the centre of the
+    nearer bounds, which in the end is the corner nearest the estimates.
     """
-    point = np.zeros(cov.shape[:2])
-    used = np.flatnonzero(rows.any(axis=0))
-    if len(used) == 1:
-        point[:, used[0]] = math.fsum(values / rows[:, used[0]]) / len(values)
-        return point
-    rows, cov = rows[:, used], cov[:, used[:, None], used]
-    spread = np.sqrt(np.einsum("bmk,mk->bm", rows @ cov, rows))[..., None]
-    # The floor lets a coefficient that the fit held fixed take part in a contrast.
-    sd = np.sqrt(np.maximum(np.diagonal(cov, axis1=1, axis2=2), 1e-200))[..., None]
+    k = batch.params.shape[1]
+    if not any(map(has_constant, bounds)):
+        return np.zeros(batch.params.shape)
+    rows, values = boundaries(bounds, k)
+    prior_sd = spread_of(rows, scale)
 
-    # The rank comes from the rows alone: weighted by wild units they can look singular.
-    bound = independent_columns(rows)
-    free = ~bound
-    design, others, target = (
-        part / spread for part in (rows[:, bound], rows[:, free], values[:, None])
-    )
-    found = np.zeros_like(sd)
-    if free.any():
-        # The closest points have x[bound] = offset - slopes @ x[free]; minimize |x / sd| there.
-        offset, slopes = _solve(design, target), _solve(design, others)
-        sizes = np.concatenate([slopes / sd[:, bound], np.eye(free.sum()) / sd[:, free]], axis=1)
-        start = np.concatenate([offset / sd[:, bound], np.zeros_like(sd[:, free])], axis=1)
-        found[:, free] = _solve(sizes, start)
-    found[:, bound] = _solve(design, target - others @ found[:, free])
+    def closest(counted: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        point = least_squares_point(rows, values, batch.cov, counted)
+        gaps = np.abs(point @ rows.T - values) / prior_sd
+        return point, np.max(gaps, axis=1, initial=1, where=True if counted is None else counted)
 
-    # What is tiny beside both the constants and its own SD is a rounded zero.
-    noise = np.minimum(1e-14 * np.abs(values).max(), 1e-6 * sd)
-    point[:, used] = np.where(np.abs(found) <= noise, 0.0, found)[..., 0]
-    return point
-
-
-def lies_on(rows: np.ndarray, values: np.ndarray, points: np.ndarray) -> bool:
-    """Tell whether every one of a batch of points has ``rows @ x = values``, up to rounding."""
-    gap = np.abs(points @ rows.T - values)
-    return bool((gap <= _ROUNDING * (np.abs(points) @ np.abs(rows).T)).all())
+    levels = [closest(None)]
+    if (levels[0][1] == 1).all():
+        return levels[0][0]
+    distance = np.abs(batch.params @ rows.T - values) / spread_of(rows, batch.cov)
+    equalities = np.column_stack(boundaries([f for piece in pieces for f in piece.equalities], k))
+    is_equality = (np.column_stack([rows, values])[:, None] == equalities).all(axis=2).any(axis=1)
+    corner = _corner(rows, np.where(is_equality, -1 / (1 + distance), distance), batch.cov)
+    surplus = ~corner
+    while surplus.any() and (levels[-1][1] > 1).any():
+        farthest = np.max(distance, axis=1, initial=0, where=surplus, keepdims=True)
+        surplus &= distance * _ORDER_OF_MAGNITUDE < farthest
+        levels.append(closest(corner | surplus))
+    centre = levels.pop()[0]
+    for point, z in reversed(levels):
+        centre = np.where(
+            z[:, None] > 1, centre + (point - centre) / z[:, None] / z[:, None], point
+        )
+    return centre
 
 
-def independent_columns(matrix: np.ndarray) -> np.ndarray:
-    """Mark each column that is no combination of the columns before it."""
-    balanced = matrix / np.abs(matrix).max(axis=1, keepdims=True)
-    columns = np.transpose(np.linalg.qr(balanced, mode="r"))
-    independent = np.zeros(len(columns), dtype=bool)
-    remainders = columns.copy()
-    for position, (column, remainder) in enumerate(zip(columns, remainders, strict=True)):
-        length = np.linalg.norm(remainder)
-        if length > _ROUNDING * np.linalg.norm(column):
-            independent[position] = True
-            later = remainders[position + 1 :]
-            later -= np.outer(later @ remainder, remainder / length**2)
-    return independent
-
-
-def _solve(design: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Solve a batch of full-rank least-squares problems, whatever the scale of their columns."""
-    orthogonal, triangle = np.linalg.qr(design)
-    inverse = np.linalg.solve(triangle, orthogonal.swapaxes(1, 2))
-    rough = inverse @ targets
-    # Very precise rows leak their rounding into imprecise ones; a second pass takes it out.
-    return rough + inverse @ (targets - design @ rough)
+def _corner(rows: np.ndarray, distance: np.ndarray, cov: np.ndarray) -> np.ndarray:
+    """Mark the nearest planes, skipping any that depends on those taken; shape (batch, planes)."""
+    used = rows.any(axis=0)
+    normals = rows[:, used] * np.sqrt(cov[0].diagonal()[used] + np.finfo(float).tiny)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    left, members = np.repeat(normals[None], len(distance), axis=0), np.arange(len(distance))
+    taken = np.zeros(distance.shape, dtype=bool)
+    while (is_new := (lengths := np.linalg.norm(left, axis=2)) > _DEPENDENT).any():
+        nearest = np.where(is_new, distance, np.inf).argmin(axis=1)
+        taken[members, nearest] |= is_new.any(axis=1)
+        unit = left[members, nearest] / np.maximum(lengths[members, nearest, None], _DEPENDENT)
+        left -= (left @ unit[:, :, None]) * unit[:, None, :]
+    return taken

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import HypothesisError
-from ..geometry import Piece, is_empty
+from ..geometry import Curve, Piece, has_constant, is_empty, leaves
+from ..geometry.curves import degree
 from ..geometry.regions import Form, Region, complement, forms
 from ..hypotheses import Hypothesis
-from .centre import has_constant
 
 # Random directions that look for a cone on which a form is zero.
 _PROBES = 512
@@ -39,6 +39,11 @@ def diffuse_pieces(
 
 def _limit_of(region: Region, name: str, remedy: str) -> Region:
     """Return `region` without its constants; refuse it if any part is then empty or everything."""
+    if any(isinstance(leaf, Curve) and degree(leaf) is None for leaf in leaves(region)):
+        raise HypothesisError(
+            f'prior="diffuse" cannot test {name}: its curved boundary changes shape as the prior'
+            f" widens. {remedy}"
+        )
     every = forms(region)
     if not any(map(has_constant, every)):
         return region
@@ -46,6 +51,8 @@ def _limit_of(region: Region, name: str, remedy: str) -> Region:
     probes = np.random.default_rng(0).standard_normal((count, _PROBES))
 
     def checked(part: Region) -> Region:
+        if isinstance(part, Curve):
+            return part
         if isinstance(part, Form):
             limit: Region = _without_constants(part)
         else:

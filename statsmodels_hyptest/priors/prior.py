@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..errors import ModelError
-from ..geometry import Piece, boundaries
+from ..geometry import Expression, Form, Piece, boundaries, has_constant
+from ..geometry.curves import degree
 from ..hypotheses import Hypothesis
-from ..models import Estimates
 from ..models.batch import Batch
 from ..options import Options
 from ..probability import Distribution
-from .centre import has_constant, independent_columns, least_squares_point, lies_on
+from .centre import centre_of
 from .diffuse import diffuse_pieces
 from .kinds import PRIORS
+from .least_squares import independent_columns, lies_on
 from .scale import Scale, scale_for
+
+if TYPE_CHECKING:
+    from ..inference import Rows
 
 
 class RowPriors(NamedTuple):
@@ -40,14 +44,15 @@ class RowPriors(NamedTuple):
         return Distribution(self.centres[row], self.scale.matrix, self.scale.df)
 
 
-def posterior_df(estimates: Estimates, options: Options) -> float | None:
-    """Return the posterior's degrees of freedom; None if it is normal."""
-    return None if PRIORS[options.prior].is_normal else estimates.df_resid
+def posterior_df(df: float | None, options: Options) -> float | None:
+    """Return the posterior's degrees of freedom, given the estimates'; None if it is normal."""
+    return None if PRIORS[options.prior].is_normal else df
 
 
 def posterior_of(batch: Batch, options: Options) -> Distribution:
     """Return the posterior of each member."""
-    return Distribution(batch.params, batch.cov, posterior_df(batch.shared, options))
+    df = posterior_df(batch.df or batch.shared.df_resid, options)
+    return Distribution(batch.params, batch.cov, df)
 
 
 def prior_pieces(
@@ -63,38 +68,39 @@ def require_scale(options: Options, consequence: str) -> None:
         raise ValueError(f'prior="{options.prior}" is infinitely wide: {consequence}')
 
 
-def priors_for(
-    hypotheses: Sequence[Hypothesis], count: int, batch: Batch, options: Options
-) -> RowPriors:
-    """Return the priors of `count` rows: the hypotheses, then any alternative."""
-    kind, k = PRIORS[options.prior], batch.params.shape[1]
+def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
+    """Return the prior of every row."""
+    kind, k, count = PRIORS[options.prior], batch.params.shape[1], len(rows.labels)
     if kind.is_diffuse:
         identity = Scale(np.broadcast_to(np.eye(k), batch.cov.shape))
         return RowPriors(np.zeros((count, *batch.params.shape)), identity, (False,) * count)
 
-    forms = [form for hypothesis in hypotheses for form in hypothesis.boundary]
-    is_t = posterior_df(batch.shared, options) is not None
+    bounds: list[Sequence[Expression]] = [hypothesis.boundary for hypothesis in rows.hypotheses]
+    is_t = posterior_df(batch.shared.df_resid, options) is not None
     if kind.counts_constraints:
-        least_share = int(independent_columns(np.column_stack(boundaries(forms, k))).sum())
+        planes = boundaries([form for each in bounds for form in each], k)
+        least_share = int(independent_columns(np.column_stack(planes)).sum())
     else:
         least_share = batch.shared.k + 1 if is_t else 1
     scale = scale_for(batch, is_t, least_share, options)
 
-    centre = np.zeros(batch.params.shape)
-    if kind.on_estimates:
-        centre = batch.params
-    elif any(map(has_constant, forms)):
-        centre = least_squares_point(*boundaries(forms, k), batch.cov)
-    centre = _with_given_centre(centre, batch, options.prior_center)
-    matters = [_scale_matters(hypothesis, centre) for hypothesis in hypotheses]
+    bounds += [rows.complement_boundary] * (len(rows.posterior_pieces) - len(bounds))
+    centres, matters = [], []
+    for own, pieces in zip(bounds, rows.posterior_pieces, strict=True):
+        flat = [form for form in own if isinstance(form, Form)]
+        centre = batch.params if kind.on_estimates else centre_of(flat, pieces, batch, scale.matrix)
+        centres.append(centre := _with_given_centre(centre, batch, options.prior_center))
+        matters.append(bool(pieces[0].equalities) or not _is_cone(own, centre))
     if scale.nobs is None and any(matters):
         raise ModelError(
-            f"The Bayes factor of {hypotheses[matters.index(True)].label} depends on the"
+            f"The Bayes factor of {rows.labels[matters.index(True)]} depends on the"
             " prior's scale, which the sample size sets, and these estimates have none. Pass"
             " nobs=, the number of observations behind them."
         )
-    rest = any(m and not h.has_equalities for m, h in zip(matters, hypotheses, strict=True))
-    return RowPriors(np.array([centre] * count), scale, (*matters, rest)[:count])
+    if rows.mirrored is not None:
+        centres.append(centres[rows.mirrored])
+        matters.append(matters[rows.mirrored])
+    return RowPriors(np.array(centres), scale, tuple(matters))
 
 
 def _with_given_centre(
@@ -109,10 +115,11 @@ def _with_given_centre(
     return np.where(np.isnan(values), centre, values)
 
 
-def _scale_matters(hypothesis: Hypothesis, centre: np.ndarray) -> bool:
+def _is_cone(bounds: Sequence[Expression], centre: np.ndarray) -> bool:
     """Only a cone with its tip at the centre has the same mass at every scale."""
-    if hypothesis.has_equalities:
+    flat = [form for form in bounds if isinstance(form, Form)]
+    if len(flat) < len(bounds):
+        return not centre.any() and all(degree(each) is not None for each in bounds)
+    if not centre.any() and not any(map(has_constant, flat)):
         return True
-    if not centre.any() and not any(map(has_constant, hypothesis.boundary)):
-        return False
-    return not lies_on(*boundaries(hypothesis.boundary, centre.shape[1]), centre)
+    return lies_on(*boundaries(flat, centre.shape[1]), centre)

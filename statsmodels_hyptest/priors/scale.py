@@ -8,12 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import ModelError
-from ..models import Estimates
+from ..models import Estimates, Groups
 from ..models.batch import Batch
 from ..options import Options
-
-# Under these covariances a t test's degrees of freedom count clusters, not observations.
-_CLUSTERED = ("cluster", "hac-panel", "hac-groupsum")
 
 
 class Scale(NamedTuple):
@@ -53,34 +50,42 @@ def scale_for(batch: Batch, is_t: bool, least_share: int, options: Options) -> S
     nobs = options.nobs or _sample_size(estimates, is_t)
     if nobs is None:
         return Scale(batch.prior_cov, df, None, share)
-    most_share = _most_share(estimates, nobs, share, options)
-    ratio = (batch.variance_ratio if is_t else 1.0) * (nobs - spent) / (share - spent)
+    groups, most_share = estimates.groups, nobs
+    if groups and options.groups:  # Groups that were found never cause a refusal.
+        _require_groups_share(groups, share)
+        most_share = min(nobs, _groups_most_share(groups))
+    _require_share(nobs, share, options)
+    ratio = (nobs - spent) / (share - spent)
+    # The error variance is that of the shares only if every group can give its own.
+    if is_t and groups and share <= _groups_most_share(groups):
+        ratio = ratio * batch.variance_ratio
     return Scale(batch.prior_cov * ratio, df, nobs, share, most_share / least_share)
 
 
 def _sample_size(estimates: Estimates, is_t: bool) -> float | None:
-    if estimates.df_resid is None or estimates.cov_type in _CLUSTERED:
-        return estimates.nobs
-    if not is_t and estimates.nobs is not None:
+    if estimates.df_resid is None or (not is_t and estimates.nobs is not None):
         return estimates.nobs
     return estimates.df_resid + estimates.k
 
 
-def _most_share(estimates: Estimates, nobs: float, share: float, options: Options) -> float:
-    """Return the largest share that the data can give, refusing a larger `share`."""
-    if groups := estimates.groups:
-        part, smallest = share / len(groups.sizes), int(np.argmin(groups.sizes))
-        if part > groups.sizes[smallest]:
-            raise ModelError(
-                f"Group {groups.labels[smallest]!r} has {groups.sizes[smallest]:g} rows, too few"
-                f" to give the prior its share of {part:.3g}. Merge it with another group, lower"
-                " fraction or leave out groups."
-            )
-        return len(groups.sizes) * float(groups.sizes[smallest])
+def _require_share(nobs: float, share: float, options: Options) -> None:
     if share > nobs:
         remedy = "Lower fraction." if options.fraction > 1 else "Check the sample size, nobs."
         raise ValueError(
             f"The prior would hold the information of {share:g} observations, but there are"
             f" only {nobs:g}. {remedy}"
         )
-    return nobs
+
+
+def _groups_most_share(groups: Groups) -> float:
+    return len(groups.sizes) * float(groups.sizes.min())
+
+
+def _require_groups_share(groups: Groups, share: float) -> None:
+    if share > _groups_most_share(groups):
+        smallest = int(np.argmin(groups.sizes))
+        raise ModelError(
+            f"Group {groups.labels[smallest]!r} has {groups.sizes[smallest]:g} rows, too few to"
+            f" give the prior its share of {share / len(groups.sizes):.3g}. Merge it with another"
+            " group, lower fraction or leave out groups."
+        )

@@ -17,15 +17,16 @@ import numpy as np
 from ..api import OrderTestResults
 from ..geometry import boundaries
 from ..hypotheses import resolve_name
-from ..inference import Batch
+from ..inference import Batch, LogValue
+from ..inference.constraints import constraint_probabilities
 from ..models import Estimates, Groups, triangular_factor
-from ..priors.centre import least_squares_point
-from ..priors.prior import RowPriors, priors_for
+from ..priors.least_squares import least_squares_point
+from ..priors.prior import RowPriors, posterior_of, priors_for
 from ..priors.scale import Scale
 from ..report.summaries import sample_size, simulate
 from ..report.summaries.header import describe_point, describe_setup
 from ..sensitivity import Sensitivity
-from ..studies import Combination, Exploration, SampleSize, Simulation
+from ..studies import Combination, Exploration, Pooled, SampleSize, Simulation
 from ..studies.sample_size.truth import standing
 from .record import stored_classes
 
@@ -99,14 +100,39 @@ def _test(old: Any) -> dict[str, Any]:
     rows, options = old.comparison, old.options
     rest = any(m and not h.has_equalities for m, h in zip(matters, rows.hypotheses, strict=True))
     count, scale = len(rows.labels), Scale(matrix, df, nobs, share or 0.0, most_fraction)
-    if centre.any() and options.prior != "fractional":
+    if (centre.any() or any(matters)) and options.prior != "fractional":
         # All rows had one centre, and must keep it when sensitivity() varies the scale.
         named = dict(zip(old.estimates.names, centre[0].tolist(), strict=True))
         options = options._replace(prior_center=named)
+    if (
+        nobs
+        and old.estimates.groups is None
+        and old.estimates.df_resid
+        and not hasattr(old, "imputations")
+    ):
+        options = options._replace(nobs=nobs)  # Under clustering it counted rows.
     if not isinstance(options.rng, int | np.integer):
         options = options._replace(rng=_OLD_SEED)
     prior = RowPriors(np.array([centre] * count), scale, (*matters, rest)[:count])
     return vars(old) | {"rows": rows, "options": options, "prior": prior}
+
+
+def _pooled(old: Any) -> dict[str, Any]:
+    new, count = _test(old), len(old.imputations)
+    rng, averaged = np.random.default_rng(_OLD_SEED), []
+    posteriors = [posterior_of(Batch.of([each]), old.options) for each in old.imputations]
+    for hypothesis in old.comparison.hypotheses:
+        found = [
+            constraint_probabilities(hypothesis.constraints, each, old.options.rtol, rng)
+            for each in posteriors
+        ]
+        logs, errors = np.array(found).swapaxes(0, 1)
+        with np.errstate(invalid="ignore"):  # An equality has no probability.
+            log = np.logaddexp.reduce(logs) - np.log(count)
+            ratios = np.exp(logs - log)
+        spread = ratios.std(axis=0, ddof=1) / np.sqrt(count)
+        averaged.append(LogValue(log, np.hypot((ratios * errors).mean(axis=0), spread)))
+    return new | {"averaged": tuple(averaged)}
 
 
 def _exploration(old: Any) -> dict[str, Any]:
@@ -166,7 +192,7 @@ def _simulated_header(design: Any, nobs: int) -> dict[str, str]:
     centre = describe_point(names[used].tolist(), centres[0, used])
     if not np.allclose(centres[0], centres[1], atol=0):
         centre = "closest to the boundaries, in each replicate"
-    scale = priors_for(hypotheses, len(hypotheses), Batch.of([estimates]), options).scale
+    scale = priors_for(design.rows, Batch.of([estimates]), options).scale
     header = describe_setup(estimates, options, scale, centre)
     return (
         header | simulate.describe_population(design.population) | {"Replicates": str(design.reps)}
@@ -176,6 +202,7 @@ def _simulated_header(design: Any, nobs: int) -> dict[str, str]:
 _CONVERSIONS: dict[type, Any] = {
     Estimates: _estimates,
     OrderTestResults: _test,
+    Pooled: _pooled,
     Sensitivity: vars,
     Combination: vars,
     Exploration: _exploration,

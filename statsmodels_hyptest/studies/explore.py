@@ -28,7 +28,7 @@ from ..options import (
     takes_options,
 )
 from ..priors.prior import require_scale
-from ..report.summaries.explore import describe_centres, summarize_exploration
+from ..report.summaries.explore import describe_given_centres, summarize_exploration
 from ..report.summaries.header import describe_setup
 
 _SIGNS = {"negative": "<", "zero": "=", "positive": ">"}
@@ -117,5 +117,5 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
         explored,
         bayes_factors(*masses, rows.weights)["pmp"],
         dict(zip(_SIGNS, rows.weights, strict=True)),
-        describe_setup(estimates, chosen, prior.scale, describe_centres(explored, chosen)),
+        describe_setup(estimates, chosen, prior.scale, describe_given_centres(explored, chosen)),
     )

@@ -105,13 +105,15 @@ def magnitude(
         quantities(source.estimates.names, absolute)[position],
         source.estimates.names[position],
     )
-    intervals = [_interval(quantity, *ends) for ends in pairwise(_read_edges(edges, absolute))]
+    intervals = [
+        _interval(quantity, absolute, *ends) for ends in pairwise(_read_edges(edges, absolute))
+    ]
     return Ladder._run(source, tuple(intervals), quantity=f"abs({name})" if absolute else name)
 
 
-def _interval(quantity: Quantity, low: str, high: str) -> Hypothesis:
+def _interval(quantity: Quantity, absolute: bool, low: str, high: str) -> Hypothesis:
     constraints = []
-    if low != ("0" if quantity[0].absolute else "-inf"):
+    if low != ("0" if absolute else "-inf"):
         constraints.append(compared((Form(constant=float(low)), low), "<", quantity))
     if high != "inf":
         constraints.append(compared(quantity, "<", (Form(constant=float(high)), high)))

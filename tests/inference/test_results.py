@@ -303,6 +303,15 @@ def test_sensitivity_equals_testing_again(crime, options):
         assert frame.loc[fraction].fit.equals(test.fit)
 
 
+def test_sensitivity_uses_the_calls_random_numbers():
+    def narrow(rng):
+        test = run("1 > a > b > d > e > c > -1", rng=rng)
+        return test.sensitivity([2]).summary_frame().complexity.iloc[0]
+
+    assert narrow(1) == narrow(1) != narrow(2)
+    assert narrow(np.random.default_rng(1)) == narrow(np.random.default_rng(1))
+
+
 def test_sensitivity_leaves_a_pure_order_exactly_as_it_is():
     sensitivity = run("a > b > d > e > c; a = b").sensitivity()
     factors = sensitivity.summary_frame().bf_unconstrained.unstack()

@@ -70,7 +70,7 @@ def test_bain_counts_independent_constraints(text, rank):
         ("0.2 < a < 0.3", [0.25, 0, 0]),
         ("0.1 < abs(a) < 0.2", [0, 0, 0]),
         ("abs(a - 1) > b + 2", [1, -2, 0]),
-        ("a > 1; a > 1 & b > 0; a = 4", [2.5, 0, 0]),
+        ("a > 1; a > 1 & b > 0; a = 4", [1, 0, 0]),
     ],
 )
 def test_centre(text, expected):
@@ -135,7 +135,8 @@ def test_shifting_an_estimate_and_its_threshold_changes_nothing():
         ("a > 0", {"prior_center": {"b": 3}}, ()),
         ("a > b; a = b", {}, ("H2",)),
         ("a > b; 0 < c < 1", {}, ("H2",)),
-        ("a > 1; a > 2", {}, ("H1", "H2")),
+        ("a > 1; a > 2", {}, ()),
+        ("a > 1; a > 2", {"prior_center": 1.5}, ("H1", "H2")),
         ("abs(a) > 1", {}, ("H1",)),
         ("a > 1", {"prior_center": 0}, ("H1",)),
         ("abs(a) > abs(b)", {"prior_center": 3}, ("H1",)),
@@ -251,8 +252,8 @@ def test_a_batch_gives_what_its_members_give_alone(prior):
     )
 
 
-def test_clusters_set_the_posterior_but_not_the_size_of_the_sample(anova):
+def test_clusters_are_the_sample(anova):
     res = smf.ols("y ~ 1", anova).fit().get_robustcov_results("cluster", groups=np.arange(54) // 6)
     test = res.bayes_order_test("Intercept = 0")
     assert test.fit["H1"] == pytest.approx(stats.t.pdf(0, 8, res.params[0], res.bse[0]))
-    assert test.complexity["H1"] == pytest.approx(stats.cauchy.pdf(0, 0, res.bse[0] * 53**0.5))
+    assert test.complexity["H1"] == pytest.approx(stats.cauchy.pdf(0, 0, res.bse[0] * 8**0.5))

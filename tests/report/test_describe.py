@@ -179,6 +179,28 @@ def test_one_wrong_sign_in_a_long_order_is_named():
     assert "against" not in summarize("a > b > d > c > e > f", params).findings[0]
 
 
+def test_a_hypothesis_that_is_all_but_excluded_says_so_first():
+    params = dict(zip("abcdefghijkl", [99, 90, 80, 70, 60, 43, 50, 30, 20, 10, 0, -9], strict=True))
+    (finding,) = summarize(" > ".join(params), params).findings
+    assert finding.startswith("H1: The data all but rule it out: its posterior probability is 3.7")
+    assert "against f > g" in finding
+    assert finding.endswith("times as likely if it is true as if it is false.")
+
+
+def test_a_narrow_hypothesis_around_the_estimates_is_not_called_ruled_out():
+    (finding,) = summarize("abs(a) < 0.0001", {"a": 0}).findings
+    assert finding.startswith("H1: The estimates agree with it, but")
+
+
+def test_sensitivity_shows_the_bayes_factor_of_the_sentence():
+    test = ht.bayes_order_test(ht.Estimates({"a": 0}, [1], nobs=100), "abs(a) < 9")
+    sensitivity = test.sensitivity()
+    logs = sensitivity.summary_frame().log_bf_complement.xs("H1", level="label")
+    assert np.ptp(logs) > 1
+    assert sensitivity.plot().axes[0].lines[0].get_ydata() == pytest.approx(logs)
+    assert cells(test.summary())["H1"]["bf_complement"] in sensitivity.summary().findings[0]
+
+
 def test_a_favoured_but_improbable_hypothesis_says_so():
     (finding,) = summarize("-0.2 < a < 0.2", {"a": 0}).findings
     assert finding.endswith(f"still only {2 * stats.norm.cdf(0.2) - 1:.4f}.")

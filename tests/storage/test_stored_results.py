@@ -27,9 +27,10 @@ STORED = {
 
 def assert_shows(result, expected):
     found = shown(result)
-    for old, new in zip(expected.get("tables", []), found.get("tables", []), strict=False):
-        assert new == old
-    assert len(found.get("tables", [])) >= len(expected.get("tables", []))
+    if "tables" in expected:  # Later releases may say more.
+        header, *tables = expected["tables"]
+        assert [row for row in found["tables"][0] if row in header] == header
+        assert [table for table in found["tables"] if table in tables] == tables
     assert found.get("findings", []) == expected.get("findings", [])
     # What is integrated on request is the same within its error.
     for name, rtol in {

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import stats
 from statsmodels.imputation import mice
 
 import statsmodels_hyptest as ht
@@ -23,23 +23,51 @@ def fits(crime):
     return [smf.ols(FORMULA, crime.assign(poverty=each)).fit() for each in filled]
 
 
+def rubins_t(b, se, df=None):
+    m, between = len(b), (1 + 1 / len(b)) * np.var(b, ddof=1)
+    total = np.mean(se**2) + between
+    missing = between / total
+    old = (m - 1) / missing**2
+    observed = None if df is None else (df + 1) / (df + 3) * df * (1 - missing)
+    df = old if df is None else old * observed / (old + observed)
+    return stats.t(df, np.mean(b), total**0.5), missing
+
+
 def test_against_the_formulas(fits):
     b, se = np.array([(fit.params["poverty"], fit.bse["poverty"]) for fit in fits]).T
-    between = (1 + 1 / 6) * b.var(ddof=1)
-    missing = between / (between + (se**2).mean())
-    posterior = stats.t(48, b, se)
-    prior = stats.cauchy(0.2, se * np.sqrt((51 * (1 - missing) - 3) / (1 - missing)))
-    each = np.array([posterior.sf(0.2), posterior.pdf(0.2), posterior.cdf(0.2)])
-    complexity = np.array([0.5, prior.pdf(0.2).mean(), 0.5])
+    posterior, missing = rubins_t(b, se, 48)
+    prior = stats.cauchy(0.2, np.sqrt(np.mean(se**2) * 48))
+    fit = np.array([posterior.sf(0.2), posterior.pdf(0.2), posterior.cdf(0.2)])
 
     test = pickle.loads(pickle.dumps(ht.pool(fits, HYPOTHESES)))
     assert test.missing_information == pytest.approx(missing)
-    assert test.prior.scale.nobs == pytest.approx(51 * (1 - missing))
-    assert_allclose(test.bf_unconstrained, each.mean(axis=1) / complexity)
-    assert test.bf_complement["H1"] == pytest.approx(each[0].mean() / each[2].mean())
-    assert test.error["H1"] == pytest.approx(stats.sem(each[0]) / each[0].mean())
-    assert test.constraint_frame().probability["H1"] == pytest.approx(each[0].mean())
-    assert "Imputations:" in str(test)
+    assert_allclose(test.bf_unconstrained, fit / [0.5, prior.pdf(0.2), 0.5])
+    assert test.constraint_frame().probability["H1"] == pytest.approx(fit[0])
+    header = dict(test.summary().tables[0].data)
+    assert (header["Imputations:"], header["No. Observations:"]) == ("6", "51")
+
+
+def test_a_contrast_gets_its_own_degrees_of_freedom(fits):
+    contrasts = [fit.t_test("single - poverty") for fit in fits]
+    b, se = np.array([(each.effect.item(), each.sd.item()) for each in contrasts]).T
+    test = ht.pool(fits, "single > poverty")
+    assert test.fit["Hc"] == pytest.approx(rubins_t(b, se, 48)[0].cdf(0))
+
+
+def test_few_imputations_do_not_overstate_strong_evidence():
+    # A third of the information is missing, and z is 4.
+    b = np.array([-2, -1, 0, 1, 2]) / (2.5 * 1.2 * 3) ** 0.5 + 4
+    se = np.full(5, (2 / 3) ** 0.5)
+    posterior, missing = rubins_t(b, se, 100)
+    test = ht.pool([ht.Estimates([each], [2 / 3], 101, 100) for each in b], "x1 > 0")
+    assert missing == pytest.approx(1 / 3)
+    assert test.bf_complement["H1"] == pytest.approx(posterior.sf(0) / posterior.cdf(0))
+    assert 2e3 < test.bf_complement["H1"] < 5e3 < 1 / stats.norm.sf(4)
+
+
+def test_a_comparison_with_ties_is_its_region(fits):
+    found, expected = (ht.pool(fits, text) for text in ("abs(poverty) > poverty", "poverty < 0"))
+    assert_allclose(found.bf_complement, expected.bf_complement)
 
 
 def test_rows_that_are_wholly_missing_add_nothing():
@@ -56,9 +84,7 @@ def test_rows_that_are_wholly_missing_add_nothing():
     assert pooled.missing_information == pytest.approx(0.6, abs=0.03)
     expected = ht.bayes_order_test(observed, "x1 = 0; x1 > 0")
     assert_allclose(pooled.complexity, expected.complexity, rtol=0.03)
-    assert (
-        abs(pooled.log_bf_unconstrained - expected.log_bf_unconstrained) < 3 * pooled.error
-    ).all()
+    assert_allclose(pooled.fit[:2], expected.fit[:2], rtol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -70,12 +96,6 @@ def test_with_nothing_missing_it_is_the_single_test(res, options):
     expected = res.bayes_order_test(HYPOTHESES, **options).summary_frame()
     found = ht.pool([res] * 3, HYPOTHESES, **options).summary_frame()
     pd.testing.assert_frame_equal(found, expected)
-
-
-def test_the_mean_is_taken_in_logs():
-    test = ht.pool([ht.Estimates([z], [1]) for z in (-60, -60.01)], "x1 > 0")
-    expected = special.logsumexp(stats.norm.logcdf([-60, -60.01])) - np.log(2)
-    assert test.log_fit["H1"] == pytest.approx(expected)
 
 
 def test_names_mean_the_same_in_any_order(fits):
@@ -94,8 +114,8 @@ def test_mice_results_hold_the_fits(crime):
     holes.loc[::4, "poverty"] = np.nan
     results = mice.MICE(FORMULA, sm.OLS, mice.MICEData(holes), n_skip=0).fit(1, 3)
     test = ht.pool(results, "poverty > 0")
-    singles = [each.bayes_order_test("poverty > 0").fit for each in results.model.results_list]
-    assert_allclose(test.fit, np.mean(singles, axis=0))
+    assert test.estimates.params[1] == pytest.approx(results.params[1])
+    assert test.estimates.cov[1, 1] == pytest.approx(results.bse[1] ** 2)
     assert test.missing_information == pytest.approx(results.frac_miss_info[1])
 
 

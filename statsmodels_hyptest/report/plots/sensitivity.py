@@ -28,11 +28,11 @@ _MOST_TICKS = 8
 
 
 def plot_sensitivity(tests: Sequence[Evidence], ax: Axes | None = None) -> Figure:
-    """Draw each hypothesis's ``bf_unconstrained`` over tests that differ only in `fraction`."""
+    """Draw each hypothesis's ``bf_complement`` over tests that differ only in `fraction`."""
     tests = sorted(tests, key=lambda test: test.options.fraction)
     fractions = [test.options.fraction for test in tests]
     hypotheses = tests[0].hypotheses
-    logs = np.array([test.figures["bf_unconstrained"].log[: len(hypotheses)] for test in tests]).T
+    logs = np.array([test.figures["bf_complement"].log[: len(hypotheses)] for test in tests]).T
     shown = highest(logs.max(axis=1), _MOST_LINES)
 
     names = [f"{hypotheses[row].label}: {hypotheses[row].text}" for row in shown]
@@ -44,7 +44,7 @@ def plot_sensitivity(tests: Sequence[Evidence], ax: Axes | None = None) -> Figur
     ticks = fractions[:: -(-len(fractions) // _MOST_TICKS)]
     ax.set_xticks(ticks, [format_setting(float(f"{tick:.3g}")) for tick in ticks])
     ax.set_xlabel("fraction (larger: a narrower prior)")
-    bayes_factor_axis(ax, "y", "the hypothesis", "no constraints")
+    bayes_factor_axis(ax, "y", "the hypothesis", "its complement")
     if len(shown) < len(logs):
         set_title(ax, f"The {len(shown)} best supported of {len(logs)}")
     add_legend(ax, lines, names)

@@ -38,7 +38,7 @@ def summarize_exploration(exploration: Exploration) -> Summary:
     return Summary("Signs of the Coefficients", exploration.header, [table], (), notes)
 
 
-def describe_centres(names: Sequence[str], options: Options) -> str:
+def describe_given_centres(names: Sequence[str], options: Options) -> str:
     """Say where the priors of these coefficients are centred."""
     if not isinstance(given := options.prior_center, Mapping):
         return format_setting(given or 0)

@@ -7,21 +7,49 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...inference import Evidence
-from ...models import Estimates
+from ...errors import listing
+from ...geometry import EVERYTHING, coefficients
+from ...inference import Evidence, Rows
+from ...models import Estimates, Groups
 from ...options import Options
 from ...priors.kinds import PRIORS
 from ...priors.prior import posterior_df
 from ...priors.scale import Scale
 from ..digits import format_setting
 
+# Centres or groups that a header lists.
+_MOST_NAMED = 8
+
 
 def describe_test(evidence: Evidence) -> dict[str, str]:
     """Return the header of a single test."""
-    used = sorted({i for hypothesis in evidence.hypotheses for i in hypothesis.coefficients()})
-    names = [evidence.estimates.names[position] for position in used]
-    centre = describe_point(names, evidence.prior.centres[0, 0, used])
-    return describe_setup(evidence.estimates, evidence.options, evidence.prior.scale, centre)
+    estimates, prior = evidence.estimates, evidence.prior
+    centre = describe_centres(evidence.rows, estimates.names, prior.centres[:, 0])
+    return describe_setup(estimates, evidence.options, prior.scale, centre)
+
+
+def describe_centres(rows: Rows, names: Sequence[str], centres: np.ndarray) -> str:
+    """Give the rows' centres, of shape (rows, names): once if they agree, else row by row."""
+    used = [sorted(hypothesis.coefficients()) for hypothesis in rows.hypotheses]
+    if rows.mirrored is None and rows.labels[len(used) :] == ("Hc",):
+        (rest,) = rows.posterior_pieces[-1]
+        used += [sorted(coefficients(rest.region))] * (rest.region != EVERYTHING)
+    shared: dict[int, float] = {}
+    pairs = list(zip(used, centres, strict=False))
+    if all(
+        math.isclose(shared.setdefault(i, centre[i]), centre[i])
+        for own, centre in pairs
+        for i in own
+    ):
+        order = sorted(shared)
+        return describe_point([names[i] for i in order], np.array([shared[i] for i in order]))
+    each = [
+        f"{label}: {describe_point([names[i] for i in own], centre[own])}"
+        for label, (own, centre) in zip(rows.labels, pairs, strict=False)
+    ]
+    return "; ".join(
+        each[:_MOST_NAMED] + ["the others on their own boundaries"] * (len(each) > _MOST_NAMED)
+    )
 
 
 def describe_setup(
@@ -31,12 +59,14 @@ def describe_setup(
     header = {
         "Model": estimates.model,
         "Dep. Variable": estimates.response,
+        "Scale": estimates.scale,
         "Covariance Type": estimates.cov_type,
         "Coefficients": estimates.scaling,
-        "No. Observations": _sample_size(estimates.nobs, scale.nobs),
-        "Posterior": _family(posterior_df(estimates, options)),
+        "No. Observations": _sample_size(estimates, scale.nobs),
+        "Posterior": _family(posterior_df(estimates.df_resid, options)),
         "Prior": _prior(estimates, options, scale),
         "Prior Centre": "the estimates" if PRIORS[options.prior].on_estimates else centre,
+        "Prior Groups": estimates.groups and _groups(estimates.groups),
         "Method": f"plain count of {options.draws} draws" if options.draws else None,
     }
     return {key: str(value) for key, value in header.items() if value is not None}
@@ -51,12 +81,21 @@ def describe_point(names: Sequence[str], point: np.ndarray) -> str:
     return ", ".join([*moved, *["0 for the others"] * (len(moved) < len(names))])
 
 
-def _sample_size(fitted: float | None, used: float | None) -> str:
-    if used is None:
-        return "not given, and not needed" if fitted is None else format_setting(fitted)
-    if fitted is None or math.isclose(fitted, used):
-        return format_setting(used)
+def _sample_size(estimates: Estimates, used: float | None) -> str:
+    fitted = estimates.nobs
+    if fitted is None:
+        return "not given, and not needed" if used is None else format_setting(used)
+    if estimates.unit != "observations":
+        return f"{format_setting(fitted)} {estimates.unit}"
+    if used is None or math.isclose(fitted, used) or estimates.strata:
+        return format_setting(fitted)
     return f"{format_setting(fitted)} (the prior uses n = {format_setting(used)})"
+
+
+def _groups(groups: Groups) -> str:
+    sizes = map(format_setting, groups.sizes)
+    named = [f"{label} ({size})" for label, size in zip(groups.labels, sizes, strict=True)]
+    return listing(named, most=_MOST_NAMED)
 
 
 def _family(df: float | None) -> str:

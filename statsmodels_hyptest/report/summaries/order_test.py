@@ -13,12 +13,12 @@ from .remarks import DENSITY_MARK, findings_of, notes_on
 _COLUMNS = ("fit", "complexity", "bf_unconstrained", "bf_complement", "pmp", "error")
 
 
-def summarize_test(evidence: Evidence) -> Summary:
+def summarize_test(evidence: Evidence, header: dict[str, str] | None = None) -> Summary:
     """Return the summary of a test."""
     tables = [Table(zip(evidence.labels, evidence.texts, strict=True)), evidence_table(evidence)]
     return Summary(
         "Bayesian Order Test Results",
-        describe_test(evidence),
+        header or describe_test(evidence),
         tables,
         findings_of(evidence),
         notes_on(evidence),

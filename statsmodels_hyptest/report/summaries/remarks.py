@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import listing
+from ...geometry import contains
 from ...inference import Evidence
 from ..digits import MISSING, format_log, format_probability
 
@@ -16,6 +17,9 @@ DENSITY_MARK = "*"
 _MOST_LISTED = 9
 # A Bayes factor this close to 1 would be read out as "1.0 times as likely".
 _EVEN = math.log(1.05)
+# A hypothesis with a smaller posterior probability is all but excluded.
+_EXCLUDED = math.log(0.001)
+# Beyond this error a Bayes factor is read out as rough.
 _ROUGH = 0.05
 # Beyond this error, two errors either way span about a power of ten.
 _VAGUE = 0.5
@@ -44,15 +48,27 @@ def findings_of(evidence: Evidence) -> list[str]:
             sentences = [state_bayes_factor(log, error, "if it is true", "if it is false")]
 
         fit, fit_error = (values[row] for values in evidence.figures["fit"])
-        doubt = evidence.doubts.get(label)
-        if doubt and len(hypothesis.constraints) > 1:
-            subject = "But they" if log > 2 * error else "The data"
-            sentences.append(
-                f"{subject} speak against {doubt.text}, which has"
-                f" posterior probability {format_probability(doubt.log_probability, doubt.error)}."
-            )
-        elif log > max(_EVEN, 2 * error) and fit < math.log(0.5) and not hypothesis.has_equalities:
-            probability = format_probability(fit, fit_error)
+        probability = format_probability(fit, fit_error)
+        is_favoured = log > max(_EVEN, 2 * error) and not hypothesis.has_equalities
+        doubt = evidence.doubts.get(label) if len(hypothesis.constraints) > 1 else None
+        against = doubt and (
+            f"speak against {doubt.text}, which has posterior probability"
+            f" {format_probability(doubt.log_probability, doubt.error)}."
+        )
+        if is_favoured and fit < _EXCLUDED:
+            if contains(hypothesis.pieces[0].region, evidence.estimates.params):
+                lead = "The estimates agree with it, but the data are too few to bear it out"
+            else:
+                lead = "The data all but rule it out"
+            sentences = [
+                f"{lead}: its posterior probability is {probability}.",
+                *([f"They {against}"] if against else []),
+                "Its Bayes factor is above 1 because the prior made it less probable still.",
+                *sentences,
+            ]
+        elif against:
+            sentences.append(f"{'But they' if log > 2 * error else 'The data'} {against}")
+        elif is_favoured and fit < math.log(0.5):
             sentences.append(f"Its posterior probability is still only {probability}.")
         findings.append(f"{label}: {' '.join(sentences)}")
     return findings

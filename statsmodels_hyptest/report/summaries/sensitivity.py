@@ -28,12 +28,16 @@ def summarize_sensitivity(sensitivity: Sensitivity) -> Summary:
     tables = [
         Table(zip(first.labels, first.texts, strict=True)),
         _table(sensitivity, first.labels, "bf_unconstrained", format_log),
+        _table(sensitivity, first.labels, "bf_complement", format_log),
         _table(sensitivity, first.labels, "pmp", format_probability),
     ]
     findings = [_finding(sensitivity, first, row) for row in range(len(first.hypotheses))]
     if len(first.labels) > 1:
         findings.append(_leaders(sensitivity, first.labels))
-    notes = ["A larger fraction gives a narrower prior, with more of the data's information."]
+    notes = [
+        "A larger fraction gives a narrower prior, with more of the data's information.",
+        "The sentences and the plot give bf_complement, as the sentence of the test does.",
+    ]
     return Summary("Sensitivity to the Prior", header, tables, findings, notes)
 
 
@@ -58,7 +62,7 @@ def _table(
 
 def _finding(sensitivity: Sensitivity, test: Evidence, row: int) -> str:
     label = test.labels[row]
-    logs, errors = _figures(sensitivity, "bf_unconstrained")[:, row]
+    logs, errors = _figures(sensitivity, "bf_complement")[:, row]
     if label not in test.depends_on_scale:
         return f"{label}: The Bayes factor does not depend on the prior's scale."
     if np.isnan(logs).any():

@@ -249,7 +249,7 @@ def rank(
         _, found = evaluate(local_rows(largest, count, absolute), batch, chosen, rng, progress)
     fit, complexity = (Mass(*(field.T for field in mass)) for mass in found)
     warn_if_inaccurate(fit, complexity, rows.labels, chosen, stacklevel=2)
-    prior = priors_for(rows.hypotheses, count, Batch.of([estimates]), chosen)
+    prior = priors_for(rows, Batch.of([estimates]), chosen)
     test = estimates, seeded(chosen, rng), rows, prior, (fit, complexity)
     return Ranking(*test, positions, absolute, int(rng.integers(2**63)))
 

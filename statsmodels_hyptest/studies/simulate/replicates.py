@@ -71,7 +71,7 @@ class Experiment(NamedTuple):
     def priors(self, nobs: int, count: int) -> RowPriors:
         """Return the priors of a few replicates."""
         batch = self.fits(nobs, count, np.random.default_rng(0))
-        return priors_for(self.rows.hypotheses, len(self.rows.labels), batch, self.options)
+        return priors_for(self.rows, batch, self.options)
 
 
 def read_experiment(
