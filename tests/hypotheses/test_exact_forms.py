@@ -78,6 +78,11 @@ def test_region_is_polyhedral_and_where_the_text_is_true(text, truth):
     assert (contains(complement(region), POINTS) != truth).all()
 
 
+def test_bounds_on_a_ratio_are_two_cones():
+    cones = compile_one("1 < a/b < 2").pieces[0].region.parts
+    assert set(cones) == set(compile_one("b < a < 2*b or b > a > 2*b").pieces[0].region.parts)
+
+
 def test_curve_on_a_subspace_uses_only_free_coefficients():
     ((_, region),) = compile_one("a = 2*b & a*b > c").pieces
     assert region.coefficients() == {1, 2}

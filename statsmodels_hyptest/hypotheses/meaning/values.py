@@ -76,6 +76,8 @@ class Values:
 
     def count(self, group: Sequence[Value], repeats: int, node: Node) -> None:
         """Bound the work that groups and curves multiply; the text's length bounds the rest."""
+        if repeats == 1 == len(group) and not group[0].depth:
+            return
         costs = [
             each.terms * (_COST_OF_CURVED_TERM if each.depth else repeats > 1) for each in group
         ]

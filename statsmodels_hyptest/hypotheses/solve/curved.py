@@ -34,6 +34,8 @@ class Tie(Exception):
 
 def curved_region(curve: Expression, with_ties: bool, budget: Budget) -> Region:
     """Return where the curve is positive, or also zero; raise `Tie` if only its sign can tell."""
+    if isinstance(curve, Form):
+        return region_of(curve, with_ties, budget)
     region = _simplest(curve, with_ties, budget, _MOST_SPLITS)
     for leaf in leaves(region):
         if isinstance(leaf, Curve):

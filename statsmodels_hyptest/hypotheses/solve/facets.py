@@ -37,6 +37,8 @@ _MOST_SIGNS = 6
 
 def boundary_of(region: Region, budget: Budget) -> list[Expression]:
     """Return what bounds a region that has no implied constraints; past the budget, all of it."""
+    if isinstance(region, Form) and not region.absolute:
+        return [region]
     found = list(dict.fromkeys(leaves(region)))
     flat = [leaf for leaf in found if isinstance(leaf, Form)]
     # Hyperplanes through the origin give the same centre, whichever of them count.

@@ -38,7 +38,7 @@ class Solver:
         self.expanding = Budget(EXPANDING_STEPS)
         self.search = Budget(SEARCH_STEPS)
         self._tidying = Budget(_TIDYING_STEPS)
-        self._curved: dict[tuple[Expression, bool], Region] = {}
+        self._regions: dict[tuple[Expression, bool], Region] = {}
 
     def solve(
         self, conditions: Sequence[Condition]
@@ -75,15 +75,17 @@ class Solver:
             return joined(condition.kind, [self.region(part, subspace) for part in condition.parts])
         form, with_ties, budget = condition.form, condition.relation == ">=", self.expanding
         if isinstance(form, Form):
-            return region_of(subspace.reduce(form, budget), with_ties, budget)
-        if subspace.rows:
+            form = subspace.reduce(form, budget)
+            if not form.absolute:
+                return region_of(form, with_ties, budget)
+        elif subspace.rows:
             try:
                 form = form.mapped(lambda inner: subspace.reduce(inner, budget))
             except curves.Undefined:  # A divisor is zero throughout.
                 return NOTHING
-        if (form, with_ties) not in self._curved:
-            self._curved[form, with_ties] = curved_region(form, with_ties, budget)
-        return self._curved[form, with_ties]
+        if (known := self._regions.get((form, with_ties))) is None:
+            known = self._regions[form, with_ties] = curved_region(form, with_ties, budget)
+        return known
 
     def _branches(self, equalities: list[Form], rest: Condition) -> list[tuple[Subspace, Region]]:
         return branches(equalities, lambda subspace: self.region(rest, subspace), self.expanding)
