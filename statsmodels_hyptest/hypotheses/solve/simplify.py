@@ -19,6 +19,7 @@ from ...geometry import (
     complement,
     conjuncts,
     joined,
+    leaves,
 )
 from ...geometry.certificates import are_independent
 from ...geometry.emptiness import is_empty
@@ -47,7 +48,13 @@ def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
         return NOTHING
     if len(parts) == 1 and is_empty(complement(parts[0]), search):
         return joined(AllOf, ())
-    return _without_implied(parts, [], tidying)
+    shorter = _without_implied(parts, [], tidying)
+    # Dropping a constraint from one alternative widens it, so that it may now hold another.
+    while len(leaves(shorter)) < len(leaves(region)) and len(conjuncts(shorter)) < len(
+        leaves(shorter)
+    ):
+        region, shorter = shorter, _without_implied(list(conjuncts(shorter)), [], tidying)
+    return shorter
 
 
 def _reduced_by_order(parts: list[Expression | AnyOf]) -> tuple[list[Region], bool]:
