@@ -1,0 +1,262 @@
+"""What all readers of a formula share: its terms, and the variables' values on the fitted rows.
+
+Values are read back from the design matrix wherever it holds them, because the user may have
+changed the data since the fit. What has to come from the data is checked against the design.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import ModelError
+from ..design import Design
+from .expressions import names_read, states_levels
+from .terms import Block, Term, Variable
+
+# So many rows nearly always show that a numeric variable has more than two values.
+FIRST_ROWS = 16
+
+CHANGED = (
+    "The data no longer give the values of '{}' that the model was fitted to, and its design "
+    "matrix does not hold them. Fit the model again, and leave its data unchanged."
+)
+NOT_COMPUTED = (
+    "The formula cannot compute '{}' again ({}). Compute it as a column of the data, and refit."
+)
+
+
+class Formula:
+    """The terms of one design matrix. A subclass reads them from one library's specification."""
+
+    written = True  # False for the columns of a plain array
+
+    def __init__(
+        self, design: Design, names: Sequence[str], spec: Any = None, data: Any = None
+    ) -> None:
+        self.design = design
+        self.names = names  # of the design's columns
+        self._spec = spec
+        self._data = data  # statsmodels' record of the model's data
+        self._frame = getattr(data, "frame", {})
+        self._values: dict[Variable, np.ndarray] = {}
+
+    def _read_terms(self) -> Iterable[tuple[str, tuple[Variable, ...], slice]]:
+        """Give each term's name, variables and columns."""
+        raise NotImplementedError
+
+    def blocks(self, term: Term) -> list[Block]:
+        """Return how a term's columns code its variables."""
+        raise NotImplementedError
+
+    def evaluate(self, variable: Variable, data: pd.DataFrame) -> np.ndarray:
+        """Return a variable's values, in the shape of `values`, for new rows of its inputs."""
+        raise ModelError(
+            f"The fit does not keep the formula's recipe for '{variable.name}'. Compute it as a "
+            "column of the data, or fit the model with statsmodels.formula.api."
+        )
+
+    def rows(self, data: pd.DataFrame) -> np.ndarray:
+        """Return the design's rows for new data."""
+        values = {each: self._on(each, data) for each in self.variables}
+        rows = np.empty((len(data), len(self.names)))
+        for term in self.terms:
+            rows[:, term.columns] = self.build(term, values)
+        return rows
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The terms, in the order of the design's columns."""
+        return tuple(self._term(*each) for each in self._read_terms())
+
+    def _term(self, name: str, variables: tuple[Variable, ...], columns: slice) -> Term:
+        return Term(name, variables, columns, self.design.positions[:, columns])
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        """The variables, in the order of their first term."""
+        return _variables(self.terms)
+
+    def terms_at(self, positions: Iterable[int]) -> list[Term]:
+        """Return the terms of the coefficients at some positions of the fit's parameters."""
+        wanted = set(positions)
+        return [term for term in self.terms if not wanted.isdisjoint(term.positions.flat)]
+
+    def variables_at(self, positions: Iterable[int]) -> tuple[Variable, ...]:
+        """Return the variables of the coefficients at some positions of the fit's parameters."""
+        return _variables(self.terms_at(positions))
+
+    def inputs(self, variable: Variable) -> tuple[str, ...]:
+        """Return the data's columns that a variable reads."""
+        if variable.column is not None:
+            return (variable.column,)
+        names = names_read(variable.name)
+        if self._spec is None:
+            return tuple(name for name in names if name != "np")
+        plain = {each.column for each in self.variables}
+        return tuple(name for name in names if name in plain or name in self._frame)
+
+    def reference(self, variable: Variable) -> str | None:
+        """Return the level that treatment coding leaves out."""
+        if variable.levels is None:
+            return None
+        for term in self._terms_with(variable):
+            codings = [block[variable] for block in self.blocks(term) if variable in block]
+            coding = np.hstack(codings)
+            left_out = np.flatnonzero(~coding.any(axis=1))
+            if len(left_out) == 1 and (coding * coding == coding).all():
+                return variable.labels[left_out[0]]
+        return None
+
+    def is_ordered(self, variable: Variable) -> bool:
+        """Tell whether the order of a variable's levels is more than that of the alphabet."""
+        if not all(isinstance(level, str) for level in variable.levels or ()):
+            return True
+        if list(variable.labels) != sorted(variable.labels) or states_levels(variable.name):
+            return True
+        return bool(getattr(self._dtype(variable), "ordered", False))
+
+    def _dtype(self, variable: Variable) -> Any:
+        column = variable.column
+        known = column is not None and column in self._frame
+        return getattr(self._frame[column], "dtype", None) if known else None
+
+    def build(self, term: Term, values: Mapping[Variable, np.ndarray]) -> np.ndarray:
+        """Return a term's columns from its variables' values. The intercept gives one row."""
+        built = []
+        for block in self.blocks(term):
+            columns = np.ones((1, 1))
+            for variable, coding in block.items():
+                own = coding[values[variable]] if variable.levels else values[variable] @ coding
+                columns = (own[:, :, None] * columns[:, None, :]).reshape(len(own), -1)
+            built.append(columns)
+        return np.hstack(built)
+
+    def categories(self, variable: Variable) -> tuple[tuple[str, ...], np.ndarray] | None:
+        """Return the labels and each fitted row's code, if categorical or of two values."""
+        if variable.width > 1:
+            return None
+        try:
+            values = self.values(variable)
+        except ModelError:
+            return None
+        if variable.levels:
+            return variable.labels, values
+        pair = two_values(values[:, 0])
+        return pair and (number_labels(pair), (values[:, 0] == pair[1]).view(np.int8))
+
+    def values(self, variable: Variable) -> np.ndarray:
+        """Return a variable on the fitted rows: codes (rows,) or numbers (rows, width)."""
+        if variable not in self._values:
+            values = self._from_design(variable)
+            self._values[variable] = self._checked(variable) if values is None else values
+        return self._values[variable]
+
+    def input_values(self, name: str) -> np.ndarray:
+        """Return a numeric column of the data on the fitted rows, shape (rows,)."""
+        for variable in self.variables:
+            if variable.column == name and not variable.levels:
+                return self.values(variable)[:, 0]
+        for variable in self.variables:
+            if name in self.inputs(variable):
+                self._checked(variable)
+        return np.asarray(self._frame[name], dtype=float)[self._fitted_rows]
+
+    def _terms_with(self, variable: Variable) -> list[Term]:
+        terms = [term for term in self.terms if variable in term.variables]
+        return sorted(terms, key=lambda term: len(term.variables))
+
+    def _from_design(self, variable: Variable) -> np.ndarray | None:
+        for term in self._terms_with(variable):
+            columns = self.design.exog[:, term.columns]
+            if len(term.variables) == 1 and not variable.levels:
+                return columns
+            if all(each.levels for each in term.variables):
+                shape = [len(each.levels or ()) for each in term.variables]
+                cells = dict(zip(term.variables, all_cells(shape), strict=True))
+                codes = _looked_up(columns, self.build(term, cells), cells[variable])
+                if codes is not None:
+                    return codes
+        return None
+
+    def _checked(self, variable: Variable) -> np.ndarray:
+        """Compute a variable from the data, if they still give its simplest term."""
+        term = self._terms_with(variable)[0]
+        values = {each: self._from_data(each) for each in term.variables}
+        if not agree(self.build(term, values), self.design.exog[:, term.columns]):
+            raise ModelError(CHANGED.format(variable.name))
+        return values[variable]
+
+    def _from_data(self, variable: Variable) -> np.ndarray:
+        if self._spec is None:
+            return Formula.evaluate(self, variable, pd.DataFrame())
+        try:
+            inputs = pd.DataFrame({name: self._frame[name] for name in self.inputs(variable)})
+            return self._on(variable, inputs)[self._fitted_rows]
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            if isinstance(error, ModelError):
+                raise
+            raise ModelError(CHANGED.format(variable.name)) from error
+
+    def _on(self, variable: Variable, data: pd.DataFrame) -> np.ndarray:
+        if variable.column is None or variable.width > 1:
+            return self.evaluate(variable, data)
+        if variable.levels:
+            return pd.Index(variable.levels, dtype=object).get_indexer(data[variable.column])
+        return data[variable.column].to_numpy(float, na_value=np.nan)[:, None]
+
+    @cached_property
+    def _fitted_rows(self) -> np.ndarray | slice:
+        """Where the fitted rows are in the data, which may have been sorted since."""
+        index, labels = getattr(self._frame, "index", None), self._data.row_labels
+        if isinstance(index, pd.Index) and index.is_unique and not index.equals(labels):
+            found = index.get_indexer(labels)
+            if found.min() >= 0:
+                return found
+        dropped = getattr(self._data, "missing_row_idx", [])
+        rows = len(self.design.exog) + len(dropped)
+        return np.delete(np.arange(rows), dropped) if len(dropped) else slice(None)
+
+
+def _variables(terms: Iterable[Term]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(variable for term in terms for variable in term.variables))
+
+
+def all_cells(shape: Sequence[int]) -> np.ndarray:
+    """Return the codes of every combination, shape (variables, cells), the first slowest."""
+    return np.indices(shape).reshape(len(shape), prod(shape))
+
+
+def two_values(column: np.ndarray) -> tuple[float, float] | None:
+    """Return the lower and the higher value of a column that has exactly two."""
+    if len(set(column[:FIRST_ROWS].tolist())) > 2:
+        return None
+    low, high = float(column.min()), float(column.max())
+    return (low, high) if low < high and ((column == low) | (column == high)).all() else None
+
+
+def number_labels(numbers: Sequence[float]) -> tuple[str, ...]:
+    """Spell numbers briefly, with as many digits as tell them apart."""
+    spellings = (tuple(f"{each + 0.0:.{digits}g}" for each in numbers) for digits in range(6, 18))
+    return next(labels for labels in spellings if len(set(labels)) == len(set(numbers)))
+
+
+def agree(computed: np.ndarray, fitted: np.ndarray) -> bool:
+    """Tell whether two arrays are the same, but for the rounding of single precision."""
+    return computed.shape == fitted.shape and bool(
+        (np.abs(computed - fitted).max(axis=0) <= 1e-6 * np.abs(fitted).max(axis=0)).all()
+    )
+
+
+def _looked_up(rows: np.ndarray, table: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+    """Give each row the code of its equal in `table`; None if equals there differ in code."""
+    weights = np.sin(np.arange(1, table.shape[1] + 1))  # no rational combination of them is 0
+    keys = table @ weights
+    order = np.argsort(keys)
+    keys, codes = keys[order], codes[order]
+    if (np.diff(keys)[np.diff(codes) != 0] < 1e-12).any():
+        return None
+    return codes[np.searchsorted((keys[1:] + keys[:-1]) / 2, rows @ weights)]
