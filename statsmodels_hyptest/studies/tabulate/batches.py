@@ -61,7 +61,7 @@ class Run:
     def through(self, fits: Iterator[tuple[Hashable, Any]], n_jobs: int | None) -> None:
         """Test or refuse every fit."""
         done = -1
-        with Parallel(n_jobs, return_as="generator") as parallel:
+        with Parallel(n_jobs) as parallel:
             while done < len(self.names):
                 done = len(self.names)
                 self._test(list(_batches(self._window(fits))), parallel)
