@@ -8,7 +8,7 @@ from .api import OrderTestResults, bayes_order_test
 from .errors import AccuracyWarning, HypothesisError, ModelError
 from .mixin import BayesOrderTestMixin
 from .models import Estimates
-from .studies import combine, explore, magnitude, pool, rank, sample_size, simulate
+from .studies import combine, explore, magnitude, pool, rank, sample_size, simulate, tabulate
 
 __version__ = "0.1.0"
 
@@ -27,4 +27,5 @@ __all__ = [
     "rank",
     "sample_size",
     "simulate",
+    "tabulate",
 ]

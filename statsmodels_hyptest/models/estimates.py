@@ -1,5 +1,7 @@
 """Estimates with their covariance: all that a test needs to know of a model."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -8,8 +10,11 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..errors import listed
-from .inputs import positive_number, read_cov, read_params
+from ..errors import ModelError, listed
+from .inputs import positive_number, read_cov, read_params, read_standard_errors
+from .subspaces import mapped_loadings
+
+LinearMap = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,37 @@ class Stratum(NamedTuple):
     unit: str
 
 
+class Factor(NamedTuple):
+    """A variable by whose levels, or at whose values, means or slopes are taken."""
+
+    name: str
+    levels: tuple[str, ...]
+    ordered: bool  # more than alphabetically
+
+
+class Cells(NamedTuple):
+    """The level of each factor at which each mean or slope is taken."""
+
+    factors: tuple[Factor, ...]
+    codes: np.ndarray  # (quantities, factors): positions in each factor's levels
+
+    @property
+    def levels(self) -> list[tuple[str, ...]]:
+        """Each quantity's levels."""
+        return [
+            tuple([factor.levels[code] for factor, code in zip(self.factors, row, strict=True)])
+            for row in self.codes.tolist()
+        ]
+
+    @property
+    def bare_names(self) -> tuple[str | None, ...]:
+        """Names such as ``high:drug``; None for one that is a number or is not unique."""
+        names = [":".join(levels) for levels in self.levels]
+        counts = Counter(names)
+        return tuple(None if counts[n] > 1 or _NUMBER.fullmatch(n) else n for n in names)
+
+
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 TYPED_IN = VarianceLimits("If cov was rounded, give it with more digits.")
 
 
@@ -49,13 +85,15 @@ class Estimates:
     ----------
     params : Series, dict or array_like
         The estimates. Without labels they take those of `cov`, or else x1, x2, ...
-    cov : DataFrame or array_like
+    cov : DataFrame or array_like, optional
         Their covariance matrix, or the variances (squared standard errors) of independent
         estimates. Labels may come in any order.
     nobs : float, optional
         The sample size, which sets the prior's scale. Pure orders do not need it.
     df_resid : float, optional
         With it the posterior is t with these degrees of freedom, without it normal.
+    se : Series, dict or array_like, optional
+        The standard errors of independent estimates, in place of `cov`.
 
     Attributes
     ----------
@@ -89,7 +127,7 @@ class Estimates:
 
     Examples
     --------
-    >>> Estimates({"b1": 1, "b2": 2}, [1, 4]).names
+    >>> Estimates({"b1": 1, "b2": 2}, se=[1, 2]).names
     ('b1', 'b2')
     """
 
@@ -114,16 +152,31 @@ class Estimates:
     strata: tuple[Stratum, ...] = ()
     flaws: tuple[Any, ...] = ()  # what the fit got wrong, each in the directions of its `loadings`
     prior_stretch: np.ndarray | None = None  # the sample size of each coefficient's own fit
+    cells: Cells | None = None
+    z_scored: tuple[str, ...] = ()  # the variables that standardizing replaced by z-scores
+    # The same quantities standardized, where they were derived from a fit that is no longer held.
+    in_sds: "Estimates | None" = None
 
     def __init__(
-        self, params: Any, cov: Any, nobs: float | None = None, df_resid: float | None = None
+        self,
+        params: Any,
+        cov: Any = None,
+        nobs: float | None = None,
+        df_resid: float | None = None,
+        *,
+        se: Any = None,
     ) -> None:
-        names, values = read_params(params, cov)
+        if (cov is None) == (se is None):
+            raise ModelError(
+                "Give either cov, the covariance of the estimates, or se, their standard errors "
+                "if they are independent."
+            )
+        names, values = read_params(params, se if cov is None else cov)
         is_normal = df_resid is None or (isinstance(df_resid, float) and df_resid == inf)
         self._freeze(
             names=names,
             params=values,
-            cov=read_cov(cov, names),
+            cov=read_standard_errors(se, names) if cov is None else read_cov(cov, names),
             nobs=None if nobs is None else positive_number(nobs, "nobs"),
             df_resid=None if is_normal else positive_number(df_resid, "df_resid"),
             k=len(names),
@@ -159,7 +212,10 @@ class Estimates:
         names = tuple([self.names[position] for position in at.tolist()])
         return self._mapped(
             lambda matrix: matrix[at],
+            lambda loadings: loadings[at],
             names=names,
+            cells=self.cells and self.cells._replace(codes=self.cells.codes[at]),
+            in_sds=self.in_sds and self.in_sds.select(at),
             intercepts=tuple(new for new, old in enumerate(at) if old in self.intercepts),
             predictor_sd=None if self.predictor_sd is None else self.predictor_sd[at],
             prior_stretch=None if self.prior_stretch is None else self.prior_stretch[at],
@@ -176,17 +232,24 @@ class Estimates:
             if name in self.refused
             for resting in np.flatnonzero(matrix[:, position]).tolist()
         }
+        stretch = self.prior_stretch
+        if stretch is not None:  # that of the smallest fit on which each quantity rests
+            stretch = np.where(matrix != 0, stretch, stretch.max()).min(axis=1)
         # A refused parameter's variance may be NaN, which even a weight of zero would spread.
         mapped = self._mapped(
             lambda values: matrix @ np.nan_to_num(values, posinf=0, neginf=0),
+            lambda loadings: mapped_loadings(matrix, loadings),
             names=tuple(names),
             refused=refused,
             intercepts=(),
             predictor_sd=None,
+            prior_stretch=stretch,
+            cells=None,
+            in_sds=None,
         )
         return mapped.replace(params=mapped.params + shift)
 
-    def _mapped(self, apply: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Self:
+    def _mapped(self, apply: LinearMap, to_loadings: LinearMap, **changes: Any) -> Self:
         """Apply one linear map to every array that has a row for each coefficient."""
 
         def on_both_sides(cov: np.ndarray) -> np.ndarray:
@@ -198,8 +261,8 @@ class Estimates:
             params=apply(self.params),
             cov=on_both_sides(self.cov),
             groups=groups,
-            strata=tuple(each._replace(loadings=apply(each.loadings)) for each in self.strata),
-            flaws=tuple(each._replace(loadings=apply(each.loadings)) for each in self.flaws),
+            strata=tuple(s._replace(loadings=to_loadings(s.loadings)) for s in self.strata),
+            flaws=tuple(s._replace(loadings=to_loadings(s.loadings)) for s in self.flaws),
             **changes,
         )
 

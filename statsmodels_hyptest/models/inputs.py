@@ -85,6 +85,25 @@ def read_cov(cov: Any, names: tuple[str, ...]) -> np.ndarray:
     return (matrix + matrix.T) / 2
 
 
+def read_standard_errors(se: Any, names: tuple[str, ...]) -> np.ndarray:
+    """Return the covariance of independent estimates. One number serves for all."""
+    labels, values = _split_labels(se)
+    vector, k = _numbers(values, "se"), len(names)
+    if vector.shape not in ((), (k,)):
+        raise ModelError(
+            f"se has shape {vector.shape}, but there are {k} estimates: give one standard error "
+            "for each, or their covariance matrix as cov."
+        )
+    vector = np.broadcast_to(vector, k)[_order(labels, names, "se")]
+    faulty = ~((vector >= 0) & (vector < inf))
+    if faulty.any():
+        raise ModelError(
+            f"The standard error of {listed(np.compress(faulty, names))} is negative or is not a "
+            "finite number. Check se."
+        )
+    return np.diag(vector**2)
+
+
 def _labels(index: pd.Index) -> tuple[str, ...] | None:
     return None if index.equals(pd.RangeIndex(len(index))) else as_names(index)
 
@@ -108,15 +127,17 @@ def _numbers(values: Any, name: str) -> np.ndarray:
         raise ModelError(f"{name} must hold real numbers, in rows of one length: {error}") from None
 
 
-def _order(labels: tuple[str, ...] | None, names: tuple[str, ...]) -> list[int]:
+def _order(
+    labels: tuple[str, ...] | None, names: tuple[str, ...], argument: str = "cov"
+) -> list[int]:
     if labels is None:
         return list(range(len(names)))
     position = {label: index for index, label in enumerate(labels)}
     absent = [name for name in names if name not in position]
     if absent:
         raise ModelError(
-            f"The labels of cov ({listed(labels)}) do not match those of params: "
-            f"cov lacks {listed(absent)}. Use the same labels, in any order."
+            f"The labels of {argument} ({listed(labels)}) do not match those of params: "
+            f"{argument} lacks {listed(absent)}. Use the same labels, in any order."
         )
     return [position[name] for name in names]
 

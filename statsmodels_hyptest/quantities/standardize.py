@@ -30,15 +30,11 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
             "read. Standardize the data before fitting."
         )
     k = len(fit.names)
-    matrix, shift, response = np.zeros((k, k)), np.zeros(k), np.ones(k)
+    matrix, shift, response = standardizing_matrix(fit), np.zeros(k), np.ones(k)
     reasons = np.full(k, NO_COLUMN, dtype=object)
     remarks = set()
     for design in fit.designs:
         positions, cells = design.positions, _cells(design)
-        # Cell means are no slopes: their columns stay as they are, and the others get centred.
-        block = np.diag(np.where(design.levels, 0, design.sd))
-        block[cells] = np.where(cells, np.eye(len(cells))[cells], design.moments[0])
-        matrix[positions[:, :, None], positions[:, None, :]] = block
         if design.response is not None:
             columns = design.response.reshape(len(design.exog), -1)
             mean, covariance = moments(columns, design.weights)
@@ -61,6 +57,17 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
         scaling="standardized" + max(remarks, default=""),
     )
     return _with_error_of_sds(scaled, fit) if how == "delta" else scaled
+
+
+def standardizing_matrix(fit: Fit) -> np.ndarray:
+    """Return the map, (k, k), from a fit's parameters to those of its standardized design."""
+    matrix = np.zeros((len(fit.names),) * 2)
+    for design in fit.designs:
+        positions, cells = design.positions, _cells(design)
+        block = np.diag(np.where(design.levels, 0, design.sd))
+        block[cells] = np.where(cells, np.eye(len(cells))[cells], design.moments[0])
+        matrix[positions[:, :, None], positions[:, None, :]] = block
+    return matrix
 
 
 def _with_error_of_sds(estimates: Estimates, fit: Fit) -> Estimates:
