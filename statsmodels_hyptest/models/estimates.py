@@ -52,7 +52,7 @@ class Factor(NamedTuple):
     ordered: bool  # more than alphabetically
 
 
-class Cells(NamedTuple):
+class GridCells(NamedTuple):
     """The level of each factor at which each mean or slope is taken."""
 
     factors: tuple[Factor, ...]
@@ -152,7 +152,7 @@ class Estimates:
     strata: tuple[Stratum, ...] = ()
     flaws: tuple[Any, ...] = ()  # what the fit got wrong, each in the directions of its `loadings`
     prior_stretch: np.ndarray | None = None  # the sample size of each coefficient's own fit
-    cells: Cells | None = None
+    cells: GridCells | None = None
     z_scored: tuple[str, ...] = ()  # the variables that standardizing replaced by z-scores
     # The same quantities standardized, where they were derived from a fit that is no longer held.
     in_sds: "Estimates | None" = None

@@ -26,13 +26,16 @@ class Variable(NamedTuple):
         return plain_column(self.name)
 
 
-class Term(NamedTuple):
+class Term:
     """A product of variables; the intercept has none."""
 
-    name: str
-    variables: tuple[Variable, ...]
-    columns: slice  # of the design
-    positions: np.ndarray  # (equations, columns): of the coefficients among the fit's parameters
+    def __init__(
+        self, name: str, variables: tuple[Variable, ...], columns: slice, positions: np.ndarray
+    ) -> None:
+        self.name = name
+        self.variables = variables
+        self.columns = columns  # of the design
+        self.positions = positions  # (equations, columns): among the fit's parameters
 
 
 # Neighbouring columns of a term: all products of one column of each variable's coding, with the
