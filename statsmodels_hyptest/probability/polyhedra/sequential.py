@@ -15,7 +15,13 @@ from .gaussians import SHARPEST, Gaussians, log_radius_factor, softened
 
 UNBOUNDED = 1e100
 DEPENDENT = 1e-9
+# Subtraction leaves a share of a squared length no more exact than this.
+CANCELLED = 1e-13
 STEEP = 4.0
+# Logs are slower, and only needed this many SDs out, where a tail is about to underflow.
+UNDERFLOW = 30
+# Earlier variables enter the bounds of this many steps in one product, which spares the cache.
+PANEL = 16
 # A leading row's true tail is exponential or slower, so its precision is cut to this share.
 LEADING_PRECISION = 0.45
 
@@ -40,24 +46,23 @@ def _triangular_axes(
         if (diagonal**2 > DEPENDENT**2 * norms2[cells[:, None], order]).all():
             return axes * np.sign(diagonal)[:, None], np.argsort(order, axis=1)
     # Unit vectors of the lowest priority complete the axes of a cell with too few rows.
-    rest = np.concatenate([rows, np.broadcast_to(np.eye(size), (count, size, size))], axis=1)
+    candidates = np.concatenate([rows, np.broadcast_to(np.eye(size), (count, size, size))], axis=1)
     padded = np.zeros((3, count, m + size))
     padded[:, :, :m] = norms2, precision, priority
     padded[0, :, m:], padded[2, :, m:] = 1.0, -1.0
-    norms2, precision, priority = padded
-    axes, last = np.empty((count, size, size)), np.full((count, m + size), -1)
+    whole2, precision, priority = padded
+    left2, axes = whole2.copy(), np.empty((count, size, size))
     for step in range(size):
-        left2 = np.einsum("crd,crd->cr", rest, rest)
-        share = left2 / (norms2 + 1e-300)
-        open_rows = share > DEPENDENT**2
-        last[open_rows] = step
-        pivot = np.where(open_rows, priority + precision * left2 + 1e-6 * share, -9).argmax(axis=1)
-        axis = rest[cells, pivot][:, :, None]
-        axis -= axes[:, :, :step] @ (axes[:, :, :step].transpose(0, 2, 1) @ axis)
-        axis /= np.sqrt(axis.transpose(0, 2, 1) @ axis)
-        axes[:, :, step] = axis[:, :, 0]
-        rest -= (rest @ axis) * axis.transpose(0, 2, 1)
-    return axes, last[:, :m]
+        share = left2 / (whole2 + 1e-300)
+        merit = np.where(share > CANCELLED, priority + precision * left2 + 1e-6 * share, -np.inf)
+        axis, earlier = candidates[cells, merit.argmax(axis=1), None], axes[:, :step]
+        for _ in range(2):  # Gram-Schmidt is orthogonal to rounding only if done twice.
+            axis -= axis @ earlier.transpose(0, 2, 1) @ earlier
+        axes[:, step] = axis[:, 0] / np.sqrt(axis @ axis.transpose(0, 2, 1))[:, 0]
+        left2 -= (candidates @ axes[:, step, :, None])[:, :, 0] ** 2
+    axes = axes.transpose(0, 2, 1)
+    beyond2 = ((rows @ axes[:, :, ::-1]) ** 2).cumsum(axis=2)
+    return axes, np.count_nonzero(beyond2 > DEPENDENT**2 * norms2[:, :, None], axis=2) - 1
 
 
 def _slots(last: np.ndarray, is_upper: np.ndarray, size: int) -> tuple[np.ndarray, list[int]]:
@@ -81,7 +86,7 @@ def _slots(last: np.ndarray, is_upper: np.ndarray, size: int) -> tuple[np.ndarra
 
 def _above(lower: np.ndarray, u: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
     """Return the log mass of a standard normal above `lower`, and its quantiles there."""
-    if lower.max() < 30:  # Logs are slower, and only needed where the tail underflows.
+    if lower.max() < UNDERFLOW:
         mass = special.ndtr(-lower)
         return np.log(mass), None if u is None else -special.ndtri(u * mass)
     log_mass = special.log_ndtr(-lower)
@@ -94,13 +99,19 @@ def _between(
     """Return the log mass of a standard normal between two bounds, and its quantiles there."""
     # Work in the left tail, where small probabilities keep their digits.
     mirrored = lower + upper > 0
-    high = special.log_ndtr(np.where(mirrored, -lower, upper))
-    log_mass = log_difference(high, special.log_ndtr(np.where(mirrored, -upper, lower)))
-    if u is None:
+    low, high = np.minimum(lower, -upper), np.minimum(upper, -lower)
+    if high.min() > -UNDERFLOW:
+        below = special.ndtr(low)
+        mass = np.maximum(special.ndtr(high) - below, 0.0)
+        log_mass = np.log(mass)
+        left = None if u is None else special.ndtri(below + np.abs(u - ~mirrored) * mass)
+    else:
+        high = special.log_ndtr(high)
+        log_mass = log_difference(high, special.log_ndtr(low))
+        share = None if u is None else np.abs(u - mirrored) * np.exp(log_mass - high)
+        left = None if share is None else special.ndtri_exp(high + np.log1p(-share))
+    if left is None:
         return log_mass, None
-    left = special.ndtri_exp(
-        high + np.log1p(np.where(mirrored, u - 1, -u) * np.exp(log_mass - high))
-    )
     return log_mass, np.where(log_mass > LOG_ZERO, np.where(mirrored, -left, left), 0.0)
 
 
@@ -197,16 +208,22 @@ class SequentialSampler:
         if self._df is not None:
             radial_weight, v[:, 0] = self._radius(cells, uniforms[0])
             log_weight += radial_weight
-        for step in range(self._df is not None, self.size):
+        radial = self._df is not None
+        for step in range(radial, self.size):
             first, middle, end = self._starts[2 * step : 2 * step + 3]
             is_needed = keep_points or end < self.slot_count or step < self._leading
             u = uniforms[step] if is_needed else None
+            if step % PANEL == 0 or step == 1 == radial:
+                panel, slot = step, first
+                slots = slice(slot, self._starts[2 * min(step - step % PANEL + PANEL, self.size)])
+                weights = self._bound_weights[cells, slots]
+                known = weights[:, :, :step] @ v[:, :step] + offsets[:, slots]
             if first == end and step >= self._leading:
                 v[:, step] = 0.0 if u is None else special.ndtri(u)
                 continue
             scale = root[:, step]
-            bounds = self._bound_weights[cells, first:end, :step] @ v[:, :step]
-            bounds += offsets[:, first:end]
+            bounds = weights[:, first - slot : end - slot, panel:step] @ v[:, panel:step]
+            bounds += known[:, first - slot : end - slot]
             # Dividing this step's sites out of the standard normal leaves a wider, shifted one.
             tilt = precision[:, first:end] * bounds
             constant = bounds * (pull[:, first:end] + 0.5 * tilt)

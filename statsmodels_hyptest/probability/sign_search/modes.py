@@ -19,6 +19,9 @@ ALTERNATIONS, SWEEPS = 4, 8
 # Each pair fails on other problems.
 STYLES = [(0.0, 0.5), (0.0, 0.0), (0.002, 0.5), (0.0, 0.15), (0.02, 0.5)]
 CLIMBERS, LEAST_CLIMBS, AGREEING = 16, 96, 3
+# Shares of the starts that settle the matter by reaching one mode: at once, and after more starts.
+# In 800 contradicted orders under nearly singular covariances, the best mode drew 1% at the least.
+UNANIMOUS, MANY, MORE_STARTS = 0.9, 0.2, 192
 # The condition number of the terms' correlations up to which alternating has not failed.
 MILD_CONDITION = 20
 
@@ -76,13 +79,24 @@ def ascend(cache: CellCache, starts: np.ndarray, stop_at: float) -> bool:
     def reaching(places: np.ndarray) -> np.ndarray:
         return cache.log_mass(places) > cache.fitted.log_mass.max() - close
 
-    ends = _climbed(
-        cache, _alternated(cache, starts), cache.work.left - (cache.work.left - stop_at) / 4
-    )
-    # Alternating is quick, but sees only constraints on sizes, and under strong correlation it can
-    # settle on the wrong mode. Then slow climbs from random starts must confirm it.
-    if cache.cells.sizes_only and _is_mild(cache) and reaching(ends).sum() >= AGREEING:
-        return True
+    def alternated(places: np.ndarray) -> np.ndarray:
+        # A quarter of the work, so that enough is left to confirm the result.
+        limit = cache.work.left - (cache.work.left - stop_at) / 4
+        return _climbed(cache, _alternated(cache, places), limit)
+
+    # Alternating is quick, but sees only constraints on sizes. Under strong correlation few starts
+    # may lead to the best mode, so it is trusted only where many agree.
+    ends = alternated(starts)
+    if cache.cells.sizes_only:
+        if reaching(ends).mean() >= UNANIMOUS or (
+            reaching(ends).sum() >= AGREEING and _is_mild(cache)
+        ):
+            return True
+        if can_climb:
+            more = cache.visit(random_patterns(cache, MORE_STARTS))
+            ends = np.append(ends, alternated(more[more >= 0]))
+            if reaching(ends).mean() >= MANY:
+                return True
     climbs, tried = np.zeros(0, dtype=int), 0
     while (
         can_climb
