@@ -67,6 +67,16 @@ def test_columns_that_do_not_fit_continue_below():
     assert re.findall(r"0\.(\d+)", text) == [f"{i:03d}" for i in range(30)]
 
 
+@pytest.mark.parametrize("length", [5, 20, 50, 120])
+def test_a_long_name_keeps_its_numbers_beside_it(length):
+    headers = ["", "fit", "complexity", "bf_unconstrained", "bf_complement", "pmp", "error"]
+    lines = Table([["N" * length, *["0.1234"] * 6]], headers).as_text().splitlines()
+    assert max(map(len, lines)) <= 80
+    numbered = [line for line in lines if "0.1234" in line]
+    assert all(line.startswith("N" * min(length, 50)) for line in numbered)
+    assert "".join(numbered).count("0.1234") == 6
+
+
 def test_control_characters_are_spelled_out():
     assert r"a b\x1b[2J" in everywhere("a\nb\x1b[2J").as_text()
 

@@ -9,6 +9,8 @@ from ...errors import width_of
 from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, wrap
 
 RULE = "=" * WIDTH
+# A row stays on one line, in more blocks if need be, unless its name is wider than this.
+_WIDEST_NAME = 50
 
 
 def table(title: str, headers: Row, rows: Sequence[Row]) -> str:
@@ -16,7 +18,7 @@ def table(title: str, headers: Row, rows: Sequence[Row]) -> str:
     lines = [" " * ((WIDTH - width_of(line)) // 2) + line for line in wrap(title, WIDTH) if line]
     lines.append(RULE)
     if headers:
-        for block in split_columns(headers, rows):
+        for block in split_columns(headers, rows, _WIDEST_NAME):
             lines += [*_block(headers, rows, block), RULE]
     else:
         lines += [*_pairs(rows), RULE]
@@ -49,17 +51,15 @@ def _block(headers: Row, rows: Sequence[Row], block: Block) -> list[str]:
     gap = min(spare // len(block.widths), 4 * GAP)
 
     def lines_of(row: Row) -> list[str]:
-        name = row[0]
-        above = wrap(name, WIDTH) if width_of(name) > block.stub else []
         cells = [wrap(row[column], width) for column, width in block.widths.items()]
-        return above + [
+        return [
             stub
             + _padding(stub, block.stub)
             + "".join(
                 _padding(cell, width + gap) + cell
                 for cell, width in zip(line, block.widths.values(), strict=True)
             )
-            for stub, *line in zip_longest([] if above else [name], *cells, fillvalue="")
+            for stub, *line in zip_longest(wrap(row[0], block.stub), *cells, fillvalue="")
         ]
 
     return [*lines_of(headers), "-" * WIDTH, *(line for row in rows for line in lines_of(row))]

@@ -19,7 +19,7 @@ Row: TypeAlias = Sequence[str]
 
 
 class Block(NamedTuple):
-    """Columns that fit side by side; a row's name wider than `stub` needs a line of its own."""
+    """Columns that fit side by side, after rows' names in the width `stub`."""
 
     stub: int
     widths: dict[int, int]
@@ -71,18 +71,21 @@ def key_width(pairs: Sequence[Row]) -> int:
     return min(max(width_of(key) for key, _ in pairs), _WIDEST_KEY)
 
 
-def split_columns(headers: Row, rows: Sequence[Row]) -> list[Block]:
-    """Share out the columns after the first among as few blocks as fit the width."""
+def split_columns(headers: Row, rows: Sequence[Row], whole: int = 0) -> list[Block]:
+    """Share out the columns after the first among as few blocks as fit the width.
+
+    Names of rows that are up to `whole` wide get the room that they need.
+    """
     widths = [
         max(min(width_of(header), _WIDEST_HEADER), *map(width_of, cells), 1)
         for header, *cells in zip(headers, *rows, strict=True)
     ]
     widths[1:] = [min(width, WIDTH - _WIDEST_KEY - GAP) for width in widths[1:]]
     room = WIDTH - sum(width + GAP for width in widths[1:])
-    if room >= width_of(headers[0]):
+    if room >= max(width_of(headers[0]), min(widths[0], whole)):
         fitting = [width for row in [headers, *rows] if (width := width_of(row[0])) <= room]
-        return [Block(max(fitting), dict(list(enumerate(widths))[1:]))]
-    stub = min(widths[0], _WIDEST_KEY)
+        return [Block(max(*fitting, min(widths[0], whole)), dict(list(enumerate(widths))[1:]))]
+    stub = min(widths[0], max(whole, _WIDEST_KEY), WIDTH - GAP - max(widths[1:]))
     blocks: list[Block] = []
     room = 0
     for column, width in enumerate(widths[1:], start=1):
