@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -96,11 +97,9 @@ class OrderTestResults(Evidence, report.Displayed):
         if fractions is None:
             fractions = usual_fractions(self)
         with progress_bar("Varying the prior", "points") as progress:
-            tests = [self._with(each, progress) for each in options_for(fractions, self.options)]
-        for test in (each for each in tests if each is not self):
-            fit, complexity = test.masses
-            known = fit._replace(error=np.zeros(1), complement_error=np.zeros(1))  # It is not new.
-            warn_if_inaccurate(known, complexity, test.labels, test.options, stacklevel=2)
+            tests = []
+            for options in options_for(fractions, self.options):
+                tests.append(self._with(options, progress))
         return Sensitivity({test.options.fraction: test for test in tests})
 
     @classmethod
@@ -122,6 +121,8 @@ class OrderTestResults(Evidence, report.Displayed):
         fit, complexity = self.masses
         rng = np.random.default_rng(options.rng)
         prior, (_, new) = evaluate(self.rows, self.batch, options, rng, progress, fit)
+        exact = Mass(fit.log, np.zeros(1), fit.log_complement, np.zeros(1))  # It is not new.
+        warn_if_inaccurate(exact, new, self.labels, options, stacklevel=3)
         changes = np.logical_or(prior.scale_matters, self.prior.scale_matters)
         masses = fit, Mass(*np.where(changes, new, complexity))
         return replace(self, options=options, prior=prior, masses=masses)
@@ -174,4 +175,11 @@ def bayes_order_test(
     0.98
     """
     source = read_source(res_or_estimates, read_options(options))
-    return OrderTestResults._run(source, source.compile(hypotheses))
+    compiled, as_ratios = source.compile(hypotheses), {}
+    if (source.estimates.scale or "").startswith("log "):
+        alone = source._replace(options=source.options._replace(prior_weights=None))
+        for hypothesis in (each for each in compiled if each.as_ratios):
+            with suppress(ValueError):  # What cannot be read as ratios was not meant so.
+                other = alone.compile({hypothesis.label: hypothesis.as_ratios})
+                as_ratios[hypothesis.label] = OrderTestResults._run(alone, other)
+    return OrderTestResults._run(source, compiled, as_ratios=as_ratios)

@@ -46,18 +46,19 @@ standardize : bool or "delta", default {default}
     Compare coefficients as if the model had been fitted on z-scores. ``"delta"`` also
     carries the sampling error of the standard deviations, as bain does.
 prior : {"adjusted", "fractional", "bain", "diffuse"}, default "adjusted"
-    ``"adjusted"`` holds a minimal share of the data's information and is centred on the
-    hypotheses' boundary. ``"fractional"`` is the same, centred on the estimates. ``"bain"``
+    ``"adjusted"`` holds a minimal share of the data's information and is centred on each
+    hypothesis's boundary. ``"fractional"`` is the same, centred on the estimates. ``"bain"``
     is bain's normal prior. ``"diffuse"`` is the infinitely wide prior of Gu, Mulder and
     Hoijtink (2014).
 prior_center : float or dict, optional
-    Where the prior is centred, for all coefficients or by name. The default, which also
-    holds for coefficients that a dict leaves out, is the hypotheses' boundary.
+    One centre for all rows, for all coefficients or by name. The default, which also holds
+    for coefficients that a dict leaves out, is each row's own boundary.
 fraction : float, default 1
     Multiplies the share of the data's information that the prior holds.
-groups : str or array_like, optional
-    A column name or one label a row. Each group then gives the prior an equal share, as
-    suits an unbalanced ANOVA. Least squares only.
+groups : False, str, list of str or array_like, optional
+    Groups that each give the prior an equal share, whatever their sizes: a column's name, a
+    list of those, or one label a row. The default finds the groups that the hypotheses
+    compare, and False uses none.
 nobs : float, optional
     Overrides the sample size that sets the prior's scale.
 alternative : {"complement", "unconstrained", None}, default "complement"
@@ -131,7 +132,7 @@ def read_options(given: Mapping[str, Any], base: Options = DEFAULTS) -> Options:
     for name, other, value, reason in _CONFLICTS:
         if getattr(options, other) == value and _differ(options, base, name):
             raise ValueError(f'{name} does not apply with {other}="{value}": {reason}.')
-    if options.groups is not None and options.nobs is not None:
+    if _differ(options, DEFAULTS, "groups") and options.nobs is not None:
         raise ValueError("nobs does not apply with groups: the groups' sizes set the prior.")
     if options.method == "sampling" and options.draws is None:
         return options._replace(draws=DEFAULT_DRAWS)
@@ -147,7 +148,7 @@ def seeded(options: Options, rng: np.random.Generator) -> Options:
 
 def _differ(options: Options, base: Options, name: str) -> bool:
     value, default = getattr(options, name), getattr(base, name)
-    return value is not None if default is None else value != default
+    return value is not None and value is not False if default is None else value != default
 
 
 def _read(name: str, value: Any) -> Any:
@@ -216,6 +217,11 @@ def _center(name: str, value: Any) -> float | dict[str, float]:
     return _number("a number or a dict by name", lambda value: True, name, value)
 
 
+def _groups(name: str, value: Any) -> Any:
+    """Labels can be judged only beside the fit. True asks for what the default does."""
+    return (None if value else False) if isinstance(value, bool | np.bool_) else value
+
+
 def _weights(name: str, value: Any) -> tuple[float, ...] | dict[str, float]:
     is_labelled = isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex)
     if is_labelled or isinstance(value, Mapping):
@@ -241,7 +247,7 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
     "prior": partial(read_choice, tuple(PRIORS)),
     "prior_center": _center,
     "fraction": read_positive,
-    "groups": lambda name, value: value,  # Only the model's reader can judge it.
+    "groups": _groups,
     "nobs": read_positive,
     "alternative": partial(read_choice, ("complement", "unconstrained", None)),
     "prior_weights": _weights,

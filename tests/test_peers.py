@@ -26,7 +26,15 @@ def fit_of(case):
     return model.fit() if case["model"] == "ols" else model.fit(disp=0)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+# The groups that the peers were told of are found without being named.
+FOUND = [
+    case | {"id": f"{case['id']}, found", "options": case["options"] | {"groups": None}}
+    for case in CASES
+    if case["options"].get("groups")
+]
+
+
+@pytest.mark.parametrize("case", CASES + FOUND, ids=lambda case: case["id"])
 def test_agrees_with_peer(case):
     if case["hypothesis"] is None:
         result = ht.explore(fit_of(case), **case["options"])

@@ -37,6 +37,7 @@ def evaluate(
     rng: np.random.Generator,
     progress: tqdm | None = None,
     fit: Mass | None = None,
+    complexity: Mass | None = None,
 ) -> Evaluation:
     """Build the priors, and integrate them and the posteriors over every row.
 
@@ -51,8 +52,8 @@ def evaluate(
     rng : Generator
     progress : tqdm, optional
         Is told of the points drawn.
-    fit : Mass, optional
-        The fit, if it is known already.
+    fit, complexity : Mass, optional
+        Either, if it is known already.
     """
     count = len(rows.posterior_pieces)
     prior = priors_for(rows, batch, options)
@@ -78,8 +79,9 @@ def evaluate(
     if fit is None and any(
         f.absolute for h in rows.hypotheses for c in h.constraints for f in forms(c.form)
     ):
-        fit = masses(rows.posterior_pieces, posteriors, None)
-    complexity = masses(rows.prior_pieces, list(map(prior.of_row, range(count))), fit)
+        fit = masses(rows.posterior_pieces, posteriors, complexity)
+    if complexity is None:
+        complexity = masses(rows.prior_pieces, list(map(prior.of_row, range(count))), fit)
     if fit is None:
         fit = masses(rows.posterior_pieces, posteriors, complexity)
     return Evaluation(prior, (fit, complexity))

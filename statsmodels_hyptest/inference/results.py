@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +42,8 @@ class Evidence:
         For a batch of one.
     masses : tuple of Mass
         The rows' fit and complexity, from which all else follows.
+    as_ratios : dict
+        By label, the test of a hypothesis's other reading, where it compares a log with 1.
     """
 
     estimates: Estimates
@@ -48,6 +51,7 @@ class Evidence:
     rows: Rows
     prior: RowPriors
     masses: tuple[Mass, Mass]
+    as_ratios: Mapping[str, Evidence] = field(default_factory=dict, kw_only=True)
 
     hypothesis = column("hypothesis", "the text, with names as the model spells them.")
     fit = column("fit", "posterior probability (times a density, with equalities).")

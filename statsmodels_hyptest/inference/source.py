@@ -21,6 +21,7 @@ from ..hypotheses import (
 from ..models import (
     Estimates,
     Fit,
+    Groups,
     mapped_loadings,
     open_fit,
     read_estimates,
@@ -28,7 +29,9 @@ from ..models import (
     without_refused,
 )
 from ..options import Options
-from ..priors.groups import given_groups
+from ..priors.cells import categorical_variables, given_cells
+from ..priors.groups import balanced, groups_of
+from ..priors.prior import has_scale
 from ..probability import span
 from ..quantities.standardize import standardized
 from .rows import Rows
@@ -48,11 +51,14 @@ class Source(NamedTuple):
         Those of the call, fit to be kept: they refer to no data, and name coefficients as printed.
     fit : Fit or None
         What `estimates` were read from. No result may keep it.
+    parameters : Estimates or None
+        All of its parameters, as they were read.
     """
 
     estimates: Estimates
     options: Options
     fit: Fit | None = None
+    parameters: Estimates | None = None
 
     def compile(self, hypotheses: Hypotheses) -> tuple[Hypothesis, ...]:
         """Compile text against the coefficients' names."""
@@ -107,7 +113,50 @@ class Source(NamedTuple):
         """Return the estimates for sets of directions of shape (any, names), each tested alone."""
         for each in directions:
             require_testable(self.estimates, each)
-        return self._in_fewest_observations(np.vstack(directions))
+        used = np.vstack(directions)
+        estimates = self._in_fewest_observations(used)
+        if not self._finds_groups or (groups := self._groups(used)) is None:
+            return estimates
+        try:
+            for each in directions:
+                require_testable(estimates.replace(cov=groups.cov, flaws=()), each)
+        except ModelError:  # An indefinite sandwich can be sound in these directions only.
+            return estimates
+        return estimates.replace(groups=groups)
+
+    def alike(self, positions: Iterable[int]) -> list[list[int]]:
+        """Split coefficients into sets that, each tested alone, have one sample size and prior."""
+        sets: dict[tuple, list[int]] = {}
+        for position in positions:
+            key: tuple = tuple(each.loadings[position].any() for each in self.estimates.strata)
+            if self.fit and self._finds_groups:
+                at = self.fit.names.index(self.estimates.names[position])
+                key += tuple(
+                    sorted(categorical_variables(self.fit, [at], bool(self.options.standardize)))
+                )
+            sets.setdefault(key, []).append(position)
+        return list(sets.values())
+
+    @property
+    def _finds_groups(self) -> bool:
+        options = self.options
+        return options.groups is None and options.standardize != "delta" and has_scale(options)
+
+    def _groups(self, directions: np.ndarray) -> Groups | None:
+        """Find the groups that the directions compare, and map them as `estimates` were mapped."""
+        if self.fit is None or self.parameters is None:
+            return None
+        names, how = self.estimates.names, self.options.standardize
+        positions = [
+            self.fit.names.index(names[at]) for at in np.flatnonzero(directions.any(axis=0))
+        ]
+        groups = groups_of(self.fit, self.parameters, positions, bool(how))
+        if groups is None:
+            return None
+        whole = self.parameters.replace(groups=groups)
+        whole = standardized(whole, self.fit, how) if how else whole
+        position = {name: at for at, name in enumerate(whole.names)}
+        return whole.select([position[name] for name in names]).groups
 
     def _in_fewest_observations(self, directions: np.ndarray) -> Estimates:
         """Take the sample size of the smallest stratum that the directions touch."""
@@ -122,26 +171,29 @@ class Source(NamedTuple):
 
 def read_source(given: Any, options: Options) -> Source:
     """Read a fit or `Estimates`, refusing a broken fit and options that cannot apply to it."""
-    standardize, groups, fit = options.standardize, options.groups, None
+    standardize, groups, fit, parameters = options.standardize, options.groups, None, None
+    are_given = groups is not None and groups is not False
     if isinstance(given, Estimates):
-        if groups is not None or standardize not in (False, given.standardized):
+        if standardize is True and given.in_sds is not None:
+            given = given.in_sds
+        if are_given or standardize not in (False, given.standardized):
             raise ModelError(
-                f"{'standardize' if groups is None else 'groups'} needs the data, which "
+                f"{'groups' if are_given else 'standardize'} needs the data, which "
                 "Estimates do not hold. Pass the fitted model, or leave the option out."
             )
-        estimates = given
+        estimates = given.replace(groups=None) if groups is False else given
     else:
         fit = open_fit(given)
-        estimates = read_estimates(fit)
-        if groups is not None:
-            estimates = estimates.replace(groups=given_groups(fit, groups))
+        estimates = parameters = read_estimates(fit)
+        if are_given:
+            estimates = estimates.replace(groups=balanced(fit, estimates, given_cells(fit, groups)))
         if standardize:
             estimates = standardized(estimates, fit, standardize)
     if options.nobs is not None:
         estimates = estimates.replace(nobs=options.nobs)
-    if not isinstance(groups, str | None):
+    if are_given and not isinstance(groups, str):
         options = options._replace(groups=True)
-    source = Source(without_refused(estimates), options, fit)
+    source = Source(without_refused(estimates), options, fit, parameters)
     if isinstance(centre := options.prior_center, Mapping):
         names = source.estimates.names
         spelled = {names[source.position(name)]: value for name, value in centre.items()}

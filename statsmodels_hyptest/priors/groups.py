@@ -1,87 +1,100 @@
-"""What a prior that gives each group an equal share needs of a least-squares fit."""
+"""The covariance that estimates would have if their groups were of one size.
 
-from typing import Any
+A prior that copies the fit's own covariance is as narrow as the *largest* group allows, and so
+grows wider, for a difference, with every row added to that group alone. With A the mean of ``x x'``
+over the rows, and B the same mean with each group weighted equally, ``T = sqrtm(inv(B) A)`` turns a
+covariance V into ``T V T'``. For least squares that is what equal shares from the groups give
+(Hoijtink, Gu and Mulder 2019).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
+from scipy import linalg
 
-from ..errors import ModelError, listed, suggestion
-from ..models import REMOVED, data_removed
-from ..models.design import triangular_factor
-from ..models.estimates import Groups
-from ..models.fit import Fit
+from ..models import Design, Estimates, Fit, Groups, triangular_factor
+from ..models.design import chunks
+from .cells import Membership, categorical_variables, cells_of
 
-MAX_GROUPS = 10_000
-
-
-def given_groups(fit: Fit, groups: Any) -> Groups:
-    """Split a least-squares fit by a column's name, or by one label for each row."""
-    if data_removed(fit.results):
-        raise ModelError(REMOVED.format("use groups"))
-    model = fit.model
-    correlated = np.ndim(getattr(model, "sigma", 1)) == 2 or hasattr(model, "rho")
-    if not fit.least_squares or correlated or fit.cov_type != "nonrobust":
-        raise ModelError(
-            "groups needs OLS or WLS with the default covariance, since the prior is built from "
-            f"each group's own rows; this is {fit.label} with cov_type {fit.cov_type!r}. "
-            "Leave groups out."
-        )
-    codes, labels = pd.factorize(_fitted_rows(model, groups), sort=True)
-    if codes.min() < 0:
-        raise ModelError(
-            f"groups is missing for {np.count_nonzero(codes < 0)} of the fitted rows. "
-            "Give each row a group, or drop those rows and refit."
-        )
-    if len(labels) > MAX_GROUPS:
-        raise ModelError(f"groups has {len(labels):,} values, and the limit is {MAX_GROUPS:,}.")
-    sizes = np.bincount(codes)
-    weights = 1 / (len(sizes) * sizes[codes])
-    factor = triangular_factor(np.column_stack([model.wexog, fit.results.wresid]), weights)
-    root, variance = np.linalg.inv(factor[:-1, :-1]), fit.results.scale
-    cov = root @ root.T * variance / len(codes)
-    ratio = factor[-1, -1] ** 2 * len(codes) / fit.results.ssr
-    return Groups(tuple(map(str, labels.tolist())), sizes, cov, float(ratio))
+# A column depends on others if they leave less than this of its length.
+_DEPENDENT = 1e-11
 
 
-def _column(data: Any, name: str) -> Any:
-    table = getattr(data, "frame", None)
-    if table is None:
-        table = data.orig_exog if isinstance(data.orig_exog, pd.DataFrame) else {}
-    if name not in table:
-        known = suggestion(name, map(str, table))
-        known += f" Its columns are {listed(table)}." if len(table) else ""
-        raise ModelError(
-            f"groups names the column '{name}', which the model's data lack.{known} "
-            "You can also pass the labels themselves, one for each row."
-        )
-    return table[name]
+def groups_of(
+    fit: Fit, estimates: Estimates, positions: Iterable[int], standardized: bool = False
+) -> Groups | None:
+    """Return the groups that coefficients at positions of `fit.names` compare, if there are any.
+
+    `estimates` are all parameters of the fit, as `read_estimates` returns them.
+    """
+    if hasattr(fit.results, "results_constrained"):  # T would not keep to the constraints.
+        return None
+    cells = cells_of(categorical_variables(fit, positions, standardized))
+    return cells and balanced(fit, estimates, cells)
 
 
-def _fitted_rows(model: Any, groups: Any) -> Any:
-    """Line the labels up with the rows that the model kept."""
-    if isinstance(groups, str):
-        groups = _column(model.data, groups)
-    if isinstance(groups, pd.DataFrame) and groups.shape[1] == 1:
-        groups = groups.iloc[:, 0]
-    if np.ndim(groups) != 1:
-        raise ModelError("groups must be a column's name, or one label for each row.")
-    fitted = model.data.row_labels
-    by_index = isinstance(groups, pd.Series) and fitted is not None
-    if by_index and groups.index.is_unique:
-        positions = groups.index.get_indexer(fitted)
-        if positions.min() >= 0:
-            return groups.iloc[positions]
+def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
+    """Return what a prior needs to take equal shares from the cells that have observations."""
+    first = fit.designs[0]
+    counts = np.ones(len(first.exog)) if first.counts is None else first.counts
+    counts = counts if first.weights is None else counts * (first.weights > 0)
+    sizes = np.bincount(cells.codes, counts, len(cells.labels))
+    labels = tuple(label for label, size in zip(cells.labels, sizes, strict=True) if size)
+    even = sizes.sum() / len(labels)
+    reweighting = (even / np.where(sizes > 0, sizes, even))[cells.codes]
+    if (reweighting == 1).all():
+        return Groups(labels, sizes[sizes > 0], estimates.cov)
 
-    labels, rows = pd.Series(groups), len(model.endog)
-    dropped = getattr(model.data, "missing_row_idx", [])
-    if len(labels) == rows + len(dropped):
-        labels = labels.iloc[np.delete(np.arange(len(labels)), dropped)]
-    if len(labels) != rows:
-        before = f" ({rows + len(dropped)} before missing values were dropped)" if dropped else ""
-        raise ModelError(f"groups has {len(labels)} labels, but the fit has {rows} rows{before}.")
-    if by_index and not labels.index.equals(fitted):
-        raise ModelError(
-            "The index of groups does not match that of the fitted rows. If its labels are in "
-            "the order of the rows, pass groups.to_numpy()."
-        )
-    return labels
+    cov, ratio = np.nan_to_num(estimates.cov, posinf=0, neginf=0), 1.0
+    for design in fit.designs:
+        weights = counts if design.counts is not None or design.weights is None else design.weights
+        residuals = None
+        if _shares_are_least_squares(fit):
+            residuals = design.response - design.exog @ fit.params
+        matrix, ratio = _balancing_map(design, weights, reweighting, residuals)
+        for at in design.positions:
+            cov[at] = matrix @ cov[at]
+            cov[:, at] = cov[:, at] @ matrix.T
+    return Groups(labels, sizes[sizes > 0], cov, ratio)
+
+
+def _shares_are_least_squares(fit: Fit) -> bool:
+    """Tell whether the rows are independent, so that a share of them can be fitted alone."""
+    correlated = np.ndim(getattr(fit.model, "sigma", 1)) == 2 or hasattr(fit.model, "rho")
+    return fit.least_squares and not correlated and fit.cov_type == "nonrobust"
+
+
+def _balancing_map(
+    design: Design, weights: np.ndarray, reweighting: np.ndarray, residuals: np.ndarray | None
+) -> tuple[np.ndarray, float]:
+    """Return T, and by what factor reweighting changes the residual sum of squares."""
+    exog = design.exog
+    if design.absorbs_means:  # Only differences between rows count, however a dummy is coded.
+        exog = exog - np.average(exog, axis=0, weights=weights)
+    root = triangular_factor(exog, weights)
+    lengths = np.linalg.norm(root, axis=0)
+    lengths[lengths == 0] = 1
+    # In the coordinates exog @ whitening, A is the identity. They leave out redundant columns.
+    axes, triangle, order = linalg.qr(root / lengths, pivoting=True, mode="economic")
+    rank = int((np.abs(triangle.diagonal()) > _DEPENDENT).sum())
+    whitening = np.zeros((exog.shape[1], rank))
+    whitening[order[:rank]] = linalg.solve_triangular(triangle[:rank, :rank], np.eye(rank))
+    whitening /= lengths[:, None]
+
+    weights, products = weights * reweighting, np.zeros((rank, rank))
+    for chunk in chunks(*exog.shape):
+        rows = exog[chunk] @ whitening * np.sqrt(weights[chunk, None])
+        products += rows.T @ rows
+    if design.absorbs_means:
+        mean = weights @ exog @ whitening
+        products -= np.outer(mean, mean) / weights.sum()
+    variances, directions = np.linalg.eigh(products)
+    change = directions * (variances**-0.5 - 1) @ directions.T
+    matrix = np.eye(exog.shape[1]) + whitening @ change @ (axes[:, :rank].T @ root)
+    if residuals is None:
+        return matrix, 1.0
+    explained = (weights * residuals) @ exog @ whitening @ directions
+    squares = weights @ residuals**2 - explained**2 @ (1 / variances)
+    return matrix, float(squares / (weights / reweighting @ residuals**2))

@@ -62,9 +62,14 @@ def prior_pieces(
     return tuple(diffuse_pieces(hypotheses, pieces) if PRIORS[options.prior].is_diffuse else pieces)
 
 
+def has_scale(options: Options) -> bool:
+    """Tell whether the prior holds a share of the data."""
+    return not PRIORS[options.prior].is_diffuse
+
+
 def require_scale(options: Options, consequence: str) -> None:
     """Refuse an infinitely wide prior, saying what follows from its width."""
-    if PRIORS[options.prior].is_diffuse:
+    if not has_scale(options):
         raise ValueError(f'prior="{options.prior}" is infinitely wide: {consequence}')
 
 

@@ -57,7 +57,7 @@ def scale_for(batch: Batch, is_t: bool, least_share: int, options: Options) -> S
     _require_share(nobs, share, options)
     ratio = (nobs - spent) / (share - spent)
     # The error variance is that of the shares only if every group can give its own.
-    if is_t and groups and share <= _groups_most_share(groups):
+    if is_t and (not groups or share <= _groups_most_share(groups)):
         ratio = ratio * batch.variance_ratio
     return Scale(batch.prior_cov * ratio, df, nobs, share, most_share / least_share)
 

@@ -114,7 +114,7 @@ def _test(old: Any) -> dict[str, Any]:
     if not isinstance(options.rng, int | np.integer):
         options = options._replace(rng=_OLD_SEED)
     prior = RowPriors(np.array([centre] * count), scale, (*matters, rest)[:count])
-    return vars(old) | {"rows": rows, "options": options, "prior": prior}
+    return vars(old) | {"rows": rows, "options": options, "prior": prior, "as_ratios": {}}
 
 
 def _pooled(old: Any) -> dict[str, Any]:

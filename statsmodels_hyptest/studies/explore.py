@@ -29,7 +29,7 @@ from ..options import (
 )
 from ..priors.prior import require_scale
 from ..report.summaries.explore import describe_given_centres, summarize_exploration
-from ..report.summaries.header import describe_setup
+from ..report.summaries.header import describe_setup, merged
 
 _SIGNS = {"negative": "<", "zero": "=", "positive": ">"}
 _COLUMNS = [f"pmp_{sign}" for sign in _SIGNS]
@@ -103,19 +103,21 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
     require_scale(chosen, "it gives zero no density. Explore with the default prior.")
     chosen = chosen._replace(alternative=None, prior_weights=chosen.prior_weights or _WEIGHTS)
     positions = range(len(names)) if params is None else source.positions(params)
-    estimates = source.estimates_along([np.eye(1, len(names), at) for at in positions])
 
-    # The same three hypotheses for every coefficient: one batch of one-dimensional problems.
+    # The same three hypotheses for every coefficient: batches of one-dimensional problems.
     (x,) = quantities(["x"], absolute=False)
     signs = {label: compared(x, symbol, (Form(), "0")) for label, symbol in _SIGNS.items()}
     rows = rows_of(tuple(conjunction(label, c.text, [c]) for label, c in signs.items()), chosen)
-    batch = Batch.selections(estimates, np.array(positions)[:, None])
-    with progress_bar("Exploring", "points") as progress:
-        prior, masses = evaluate(rows, batch, chosen, np.random.default_rng(chosen.rng), progress)
     explored = tuple(names[position] for position in positions)
-    return Exploration(
-        explored,
-        bayes_factors(*masses, rows.weights)["pmp"],
-        dict(zip(_SIGNS, rows.weights, strict=True)),
-        describe_setup(estimates, chosen, prior.scale, describe_given_centres(explored, chosen)),
-    )
+    centre, rng = describe_given_centres(explored, chosen), np.random.default_rng(chosen.rng)
+    pmp, headers = np.empty((2, len(names), len(_SIGNS))), []
+    with progress_bar("Exploring", "coefficients", len(explored)) as progress:
+        for alike in source.alike(positions):
+            estimates = source.estimates_along([np.eye(1, len(names), at) for at in alike])
+            batch = Batch.selections(estimates, np.array(alike)[:, None])
+            prior, masses = evaluate(rows, batch, chosen, rng)
+            pmp[:, alike] = bayes_factors(*masses, rows.weights)["pmp"]
+            headers.append(describe_setup(estimates, chosen, prior.scale, centre))
+            progress.update(len(alike))
+    weights = dict(zip(_SIGNS, rows.weights, strict=True))
+    return Exploration(explored, LogValue(*pmp[:, positions]), weights, merged(headers))

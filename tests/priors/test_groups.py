@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import linalg, stats
 
 import statsmodels_hyptest as ht
 from tests.reading import read_estimates
@@ -72,15 +76,121 @@ def test_bad_labels_are_refused(data, groups, message):
         read_estimates(smf.ols(FORMULA, data).fit(), groups=groups(data))
 
 
+def two_groups(controls, cases=15, gap=0.6):
+    """Return data in which both groups have SD 1 and their means differ by exactly `gap`."""
+    scores = [stats.zscore(stats.norm.ppf((np.arange(n) + 0.5) / n)) for n in (cases, controls)]
+    g = np.repeat(["case", "ctl"], [cases, controls])
+    return pd.DataFrame({"y": np.concatenate(scores) + gap * (g == "case"), "g": g})
+
+
+def exposure(controls):
+    counts = [27, 33, controls * 3 // 10, controls * 7 // 10]
+    return pd.DataFrame({"exposed": [1, 1, 0, 0], "y": [1, 0, 1, 0], "n": counts})
+
+
+def factor(res, text, **options):
+    return res.bayes_order_test(text, **options).bf_complement["H1"]
+
+
+@pytest.mark.parametrize(("controls", "expected"), [(150, 0.83), (1500, 0.67), (15_000, 0.65)])
+def test_more_controls_do_not_speak_for_no_difference(controls, expected):
+    res = smf.ols("y ~ g", two_groups(controls)).fit()
+    assert factor(res, "g[T.ctl] = 0") == pytest.approx(expected, abs=0.005)
+
+
 @pytest.mark.parametrize(
-    "fit",
+    ("controls", "expected", "ungrouped"), [(600, 0.95, 1.6), (60_000, 0.73, 11)]
+)
+def test_nor_do_they_in_a_logit(controls, expected, ungrouped):
+    counts = exposure(controls)
+    rows = smf.logit("y ~ exposed", counts.loc[counts.index.repeat(counts.n)]).fit(disp=0)
+    weighted = smf.glm(
+        "y ~ exposed", counts, family=sm.families.Binomial(), freq_weights=counts.n
+    ).fit()
+    for res in (rows, weighted):
+        assert factor(res, "exposed = 0") == pytest.approx(expected, abs=0.005)
+        assert factor(res, "exposed = 0", groups=False) == pytest.approx(ungrouped, rel=0.04)
+
+
+@given(st.sampled_from(["nonrobust", "HC1"]), st.integers(5, 30), st.floats(0, 1))
+@settings(max_examples=10)
+def test_no_difference_settles_as_one_group_grows(cov_type, cases, gap):
+    fits = (
+        smf.ols("y ~ g", two_groups(cases * times, cases, gap)).fit(cov_type=cov_type)
+        for times in (100, 1000)
+    )
+    smaller, larger = (res.bayes_order_test("g[T.ctl] = 0") for res in fits)
+    assert larger.complexity["H1"] == pytest.approx(smaller.complexity["H1"], rel=0.02)
+
+
+@pytest.mark.parametrize("model", [smf.ols, smf.rlm, smf.poisson])
+@pytest.mark.parametrize(
+    ("formula", "text"),
     [
-        lambda d: smf.logit("event ~ g", d).fit(disp=0),
-        lambda d: smf.quantreg(FORMULA, d).fit(),
-        lambda d: smf.glsar(FORMULA, d).fit(),
-        lambda d: smf.ols(FORMULA, d).fit(cov_type="HC1"),
+        ("~ 0 + g + a", "g[u] = g[v]"),
+        ("~ C(g, Treatment('v')) + a", "C(g, Treatment('v'))[T.u] = 0"),
+        ("~ C(g, Sum) + a", "C(g, Sum)[S.u] = C(g, Sum)[S.v]"),
+        ("~ is_v + is_w + a", "is_v = 0"),
     ],
 )
-def test_other_models_are_refused(data, fit):
-    with pytest.raises(ht.ModelError, match="groups needs OLS or WLS"):
-        read_estimates(fit(data), groups="g")
+def test_the_coding_of_a_factor_changes_nothing(data, model, formula, text):
+    data = data.assign(is_v=(data.g == "v") * 1, is_w=(data.g == "w") * 1, n=data["count"])
+    quiet = {"disp": 0} if model is smf.poisson else {}
+    expected = factor(model("n ~ g + a", data).fit(**quiet), "g[T.v] = 0")
+    assert factor(model("n " + formula, data).fit(**quiet), text) == pytest.approx(
+        expected, rel=1e-5
+    )
+
+
+@given(st.integers(-3, 3), st.sampled_from([-2, 0.5, 1000]), st.booleans())
+@settings(max_examples=15)
+def test_any_two_values_are_groups(simulated, low, step, is_cox):
+    def fit(x):
+        if is_cox:
+            return sm.PHReg(
+                simulated.time, np.column_stack([x, simulated.a]), simulated.event
+            ).fit()
+        return sm.OLS(simulated.y, np.column_stack([x, simulated.a, np.ones(200)])).fit()
+
+    rare = (simulated.g == "u").to_numpy() * 1.0
+    expected = factor(fit(rare), "x1 = 0", groups=simulated.g.to_numpy() == "u")
+    assert factor(fit(low + step * rare), "x1 = 0") == pytest.approx(expected, rel=1e-5)
+    assert factor(fit(rare), "x1 = 0", groups=False) != pytest.approx(expected, rel=0.05)
+
+
+def test_the_formula_for_other_models(data):
+    res = smf.logit("event ~ g + a", data).fit(disp=0)
+    x, weights = res.model.exog, 1 / (3 * data.g.map(data.g.value_counts()).to_numpy())
+    t = linalg.sqrtm(np.linalg.solve(x.T * weights @ x, x.T @ x / 200)).real
+    sd = np.sqrt(200 * t @ res.cov_params().to_numpy() @ t.T).diagonal()
+    assert res.bayes_order_test("g[T.v] = 0").complexity["H1"] == pytest.approx(
+        stats.norm.pdf(0, 0, sd[1])
+    )
+
+
+def test_only_the_variables_in_use_make_groups(data):
+    res = smf.ols("y ~ g * event + a", data).fit()
+
+    def groups(text, **options):
+        return dict(res.bayes_order_test(text, **options).summary().tables[0].data).get(
+            "Prior Groups:"
+        )
+
+    sizes = data.g.value_counts()
+    assert groups("a = 0") is groups("g[T.v] = 0", groups=False) is None
+    assert groups("g[T.v] = 0") == f"g[u] ({sizes.u}), g[v] ({sizes.v}) and g[w] ({sizes.w})"
+    assert groups("g[T.v]:event = 0") == groups("a = 0", groups=["g", "event"])
+    assert groups("g[T.v]:event = 0").count("(") == 6
+
+
+def test_groups_that_were_found_never_cause_a_refusal(data):
+    data.loc[0, "g"] = "alone"
+    res = smf.ols("y ~ 0 + g + a + b + z", data).fit()
+    with pytest.raises(ht.ModelError, match="'alone' has 1 rows"):
+        res.bayes_order_test("g[u] = g[v]", groups="g")
+    x, weights = res.model.exog, 1 / (4 * data.g.map(data.g.value_counts()).to_numpy())
+    contrast = np.array([0, 1, -1, 0, 0, 0, 0])
+    variance = contrast @ np.linalg.solve(x.T * weights @ x, contrast) * res.scale * 193 / 200
+    test = res.bayes_order_test("g[u] = g[v]")
+    assert test.complexity["H1"] == pytest.approx(stats.cauchy.pdf(0, 0, variance**0.5))
+    assert list(test.sensitivity().tests) == [1, 2, 3]

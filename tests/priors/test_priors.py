@@ -229,9 +229,7 @@ def test_a_group_too_small_for_its_share_is_named(anova):
         smf.ols("y ~ 0 + g", anova).fit().bayes_order_test("g[a] = 0", groups="g", fraction=2)
 
 
-def test_groups_need_least_squares(anova):
-    with pytest.raises(ValueError, match="groups"):
-        smf.rlm("y ~ 0 + g", anova).fit().bayes_order_test("g[a] = 0", groups="g")
+def test_given_groups_need_the_data():
     with pytest.raises(ValueError, match="groups"):
         ht.bayes_order_test(NORMAL, "a = 0", groups=[1, 2, 3])
 

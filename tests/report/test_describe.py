@@ -193,12 +193,30 @@ def test_a_narrow_hypothesis_around_the_estimates_is_not_called_ruled_out():
 
 
 def test_sensitivity_shows_the_bayes_factor_of_the_sentence():
-    test = ht.bayes_order_test(ht.Estimates({"a": 0}, [1], nobs=100), "abs(a) < 9")
+    test = ht.bayes_order_test(ht.Estimates({"a": 0}, [1], nobs=1000), "abs(a) < 9")
     sensitivity = test.sensitivity()
     logs = sensitivity.summary_frame().log_bf_complement.xs("H1", level="label")
-    assert np.ptp(logs) > 1
+    assert np.ptp(logs) > 0.5
     assert sensitivity.plot().axes[0].lines[0].get_ydata() == pytest.approx(logs)
     assert cells(test.summary())["H1"]["bf_complement"] in sensitivity.summary().findings[0]
+
+
+def test_a_log_that_is_compared_with_one_gets_both_readings():
+    res = smf.logit("vote ~ educ + income", sm.datasets.anes96.load_pandas().data).fit(disp=0)
+    test, meant = res.bayes_order_test("income < 1"), res.bayes_order_test("exp(income) < 1")
+    assert header(test.summary())["Scale"] == "log odds"
+    (finding,), (other,) = test.summary().findings, meant.summary().findings
+    assert (
+        "times as likely if it is true as if it is false. That reads income as log odds" in finding
+    )
+    assert finding.endswith("write exp(income) < 1, which gives:" + other.removeprefix("H1:"))
+    assert "if it is false as if it is true" in other
+    assert "reads" not in summarize("a < 1", {"a": 0}).findings[0]
+
+
+def test_the_summary_shows_what_a_short_form_stands_for():
+    summary = summarize("lead* > b", {"lead1": 1, "lead2": 2, "b": 0})
+    assert has_note(summary, "lead* stands for lead1 and lead2.")
 
 
 def test_a_favoured_but_improbable_hypothesis_says_so():

@@ -47,9 +47,7 @@ def describe_centres(rows: Rows, names: Sequence[str], centres: np.ndarray) -> s
         f"{label}: {describe_point([names[i] for i in own], centre[own])}"
         for label, (own, centre) in zip(rows.labels, pairs, strict=False)
     ]
-    return "; ".join(
-        each[:_MOST_NAMED] + ["the others on their own boundaries"] * (len(each) > _MOST_NAMED)
-    )
+    return _several(each, "the others on their own boundaries")
 
 
 def describe_setup(
@@ -70,6 +68,20 @@ def describe_setup(
         "Method": f"plain count of {options.draws} draws" if options.draws else None,
     }
     return {key: str(value) for key, value in header.items() if value is not None}
+
+
+def merged(headers: Sequence[dict[str, str]]) -> dict[str, str]:
+    """Return one header for several tests, with the distinct entries under each key."""
+    entries: dict[str, list[str]] = {}
+    for header in headers:
+        for key, text in header.items():
+            if text not in entries.setdefault(key, []):
+                entries[key].append(text)
+    return {key: _several(texts, "and others") for key, texts in entries.items()}
+
+
+def _several(texts: list[str], rest: str) -> str:
+    return "; ".join(texts[:_MOST_NAMED] + [rest] * (len(texts) > _MOST_NAMED))
 
 
 def describe_point(names: Sequence[str], point: np.ndarray) -> str:

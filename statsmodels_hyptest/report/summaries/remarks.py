@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import listing
 from ...geometry import contains
+from ...hypotheses import Hypothesis
 from ...inference import Evidence
 from ..digits import MISSING, format_log, format_probability
 
@@ -70,8 +71,20 @@ def findings_of(evidence: Evidence) -> list[str]:
             sentences.append(f"{'But they' if log > 2 * error else 'The data'} {against}")
         elif is_favoured and fit < math.log(0.5):
             sentences.append(f"Its posterior probability is still only {probability}.")
+        if label in evidence.as_ratios:
+            sentences.append(_other_reading(hypothesis, evidence.as_ratios[label]))
         findings.append(f"{label}: {' '.join(sentences)}")
     return findings
+
+
+def _other_reading(hypothesis: Hypothesis, other: Evidence) -> str:
+    scale = (other.estimates.scale or "").removeprefix("log ")
+    (finding,) = findings_of(other)
+    return (
+        f"That reads {listing(hypothesis.compared_with_one)} as log {scale}, where 1 stands for a"
+        f" ratio of {math.e:.3g}. If you mean the {scale} ratio, write {other.hypotheses[0].text},"
+        f" which gives:{finding.removeprefix(f'{hypothesis.label}:')}"
+    )
 
 
 def state_bayes_factor(log: float, error: float, one: str, other: str) -> str:
@@ -97,6 +110,7 @@ def state_bayes_factor(log: float, error: float, one: str, other: str) -> str:
 def notes_on(evidence: Evidence) -> list[str]:
     """Return the cautions that apply to a test, then the meaning of its columns."""
     notes = [
+        _expansion_note(evidence),
         _accuracy_note(evidence),
         _units_note(evidence),
         _scale_note(evidence),
@@ -116,6 +130,14 @@ def notes_on(evidence: Evidence) -> list[str]:
         " bf_unconstrained."
     )
     return [note for note in notes if note]
+
+
+def _expansion_note(evidence: Evidence) -> str:
+    expansions = dict.fromkeys(each for h in evidence.hypotheses for each in h.expansions)
+    return " ".join(
+        f"{short} stands for {listing(members) if len(members) > 1 else members[0]}."
+        for short, members in expansions
+    )
 
 
 def _no_count(quantities: Sequence[str]) -> str:

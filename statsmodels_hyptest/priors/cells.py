@@ -1,0 +1,168 @@
+"""Which group each fitted row is in: the cells that a call compares, or those that a user gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import ModelError, listed, suggestion
+from ..models import REMOVED, Fit, data_removed
+from ..models.formula import Formula, Variable, formulas_of
+
+MAX_GROUPS = 10_000
+
+
+class Membership(NamedTuple):
+    """The groups' labels, and the position among them of each row of the design."""
+
+    labels: tuple[str, ...]
+    codes: np.ndarray
+
+
+def categorical_variables(
+    fit: Fit, positions: Iterable[int], standardized: bool = False
+) -> dict[str, Membership]:
+    """Return, by name, the categorical variables of the coefficients at positions of `fit.names`.
+
+    A numeric variable with two values is one, unless it has been `standardized`.
+    """
+    positions = list(positions)
+    found: dict[str, Membership] = {}
+    for formula in formulas_of(fit):
+        variables = [v for v in formula.variables_at(positions) if v.levels or not standardized]
+        own = {each: values for each in variables if (values := formula.categories(each))}
+        for variable in [each for each in own if not each.levels]:
+            own |= _fellow_dummies(formula, *own[variable])
+        found |= {each.column or each.name: Membership(*values) for each, values in own.items()}
+    return found
+
+
+def _fellow_dummies(
+    formula: Formula, labels: tuple[str, ...], codes: np.ndarray
+) -> dict[Variable, tuple[tuple[str, ...], np.ndarray]]:
+    """Return the 0/1 columns that code other levels of one factor, as `get_dummies` makes them."""
+    exog, taken, found = formula.design.exog, codes == 1, {}
+    if labels != ("0", "1"):
+        return {}
+    for column in np.flatnonzero(~exog[taken].any(axis=0)):
+        variables = formula.variables_at([formula.design.positions[0, column]])
+        values = (
+            len(variables) == 1 and not variables[0].levels and formula.categories(variables[0])
+        )
+        if values and values[0] == labels and not taken[values[1] == 1].any():
+            found[variables[0]], taken = values, taken | (values[1] == 1)
+    return found
+
+
+def cells_of(variables: dict[str, Membership]) -> Membership | None:
+    """Return the combinations of the variables that occur; None without any, or with too many."""
+    if not variables:
+        return None
+    codes = np.zeros(1, dtype=np.int64)
+    for labels, own in variables.values():
+        codes = codes * len(labels) + own
+        if codes.max() > MAX_GROUPS:
+            codes, occurring = pd.factorize(codes, sort=True)
+            if len(occurring) > MAX_GROUPS:
+                return None
+    examples = np.full(codes.max() + 1, -1)
+    examples[codes] = np.arange(len(codes))
+    labels = tuple(_label(variables, row) for row in examples[examples >= 0])
+    return Membership(labels, (np.cumsum(examples >= 0) - 1)[codes])
+
+
+def _label(variables: dict[str, Membership], row: int) -> str:
+    parts = [(name, labels, labels[codes[row]]) for name, (labels, codes) in variables.items()]
+    # Of several dummies, those that are 0 go without saying.
+    shown = [
+        f"{n}[{own}]"
+        for n, labels, own in parts
+        if (labels, own) != (("0", "1"), "0") or len(parts) == 1
+    ]
+    return ":".join(shown) or "the others"
+
+
+def given_cells(fit: Fit, groups: Any) -> Membership:
+    """Read the option `groups`: a column's name, a list of those, or one label for each row."""
+    if data_removed(fit.results):
+        raise ModelError(REMOVED.format("use groups"))
+    if not fit.designs:
+        raise ModelError(
+            f"groups needs a design matrix, and this {fit.label} fit has none that can be read. "
+            "Leave groups out."
+        )
+    rows = len(fit.designs[0].exog)
+    if not _names_columns(groups, rows):
+        return _given(fit, groups)
+    cells = cells_of({name: _given(fit, name) for name in groups})
+    if cells is None:
+        raise ModelError(f"groups makes more than {MAX_GROUPS:,} cells. Name fewer columns.")
+    return cells
+
+
+def _names_columns(groups: Any, rows: int) -> bool:
+    """Labels for rows repeat, or are as many as the rows."""
+    is_text = isinstance(groups, list | tuple) and all(isinstance(each, str) for each in groups)
+    return is_text and 0 < len(set(groups)) == len(groups) < rows
+
+
+def _given(fit: Fit, groups: Any) -> Membership:
+    codes, labels = pd.factorize(_fitted_rows(fit, groups), sort=True)
+    if codes.min() < 0:
+        raise ModelError(
+            f"groups is missing for {np.count_nonzero(codes < 0)} of the fitted rows. "
+            "Give each row a group, or drop those rows and refit."
+        )
+    if len(labels) > MAX_GROUPS:
+        raise ModelError(f"groups has {len(labels):,} values, and the limit is {MAX_GROUPS:,}.")
+    return Membership(tuple(map(str, labels.tolist())), codes)
+
+
+def _column(data: Any, name: str) -> Any:
+    table = getattr(data, "frame", None)
+    if table is None:
+        table = getattr(data, "orig_exog", None)
+    if not isinstance(table, pd.DataFrame | dict):
+        table = {}
+    if name not in table:
+        known = suggestion(name, map(str, table))
+        known += f" Its columns are {listed(table)}." if len(table) else ""
+        raise ModelError(
+            f"groups names the column '{name}', which the model's data lack.{known} "
+            "You can also pass the labels themselves, one for each row."
+        )
+    return table[name]
+
+
+def _fitted_rows(fit: Fit, groups: Any) -> Any:
+    """Line the labels up with the rows that the model kept."""
+    data = getattr(fit.model, "data", None)
+    if isinstance(groups, str):
+        groups = _column(data, groups)
+    if isinstance(groups, pd.DataFrame) and groups.shape[1] == 1:
+        groups = groups.iloc[:, 0]
+    if np.ndim(groups) != 1:
+        raise ModelError("groups must be a column's name, or one label for each row.")
+    fitted = getattr(data, "row_labels", None)
+    by_index = isinstance(groups, pd.Series) and fitted is not None
+    if by_index and groups.index.is_unique:
+        positions = groups.index.get_indexer(fitted)
+        if positions.min() >= 0:
+            return groups.iloc[positions]
+
+    labels, rows = pd.Series(groups), len(fit.designs[0].exog)
+    dropped = getattr(data, "missing_row_idx", [])
+    if len(labels) == rows + len(dropped):
+        labels = labels.iloc[np.delete(np.arange(len(labels)), dropped)]
+    if len(labels) != rows:
+        before = f" ({rows + len(dropped)} before missing values were dropped)" if dropped else ""
+        raise ModelError(f"groups has {len(labels)} labels, but the fit has {rows} rows{before}.")
+    if by_index and not labels.index.equals(fitted):
+        raise ModelError(
+            "The index of groups does not match that of the fitted rows. If its labels are in "
+            "the order of the rows, pass groups.to_numpy()."
+        )
+    return labels
