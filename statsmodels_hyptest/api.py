@@ -78,7 +78,8 @@ class OrderTestResults(Evidence, report.Displayed):
         -------
         matplotlib.figure.Figure
         """
-        return plots.plot_test(self, kind, ax, hypothesis=hypothesis, params=params)
+        with np.errstate(under="ignore"):
+            return plots.plot_test(self, kind, ax, hypothesis=hypothesis, params=params)
 
     def sensitivity(self, fractions: Iterable[float] | None = None) -> Sensitivity:
         """Repeat the test with priors that hold other shares of the data's information.

@@ -74,7 +74,7 @@ def model_probabilities(factors: LogValue, weights: np.ndarray) -> LogValue:
     scores -= scores.max(axis=1, keepdims=True)
     log = np.full(factors.log.shape, -np.inf)
     # One unknown Bayes factor leaves all shares unknown, and one unknown error all errors.
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", under="ignore"):
         log[:, live] = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
         # The rows' errors add in full: exact for a hypothesis and its complement, else a bound.
         errors = np.where(live, factors.error, 0.0)

@@ -70,8 +70,9 @@ def _density(terms: Sequence[LogValue]) -> Mass:
     total = terms[0]
     if len(terms) > 1:
         logs, errors = np.array(terms).swapaxes(0, 1)
-        log = np.logaddexp.reduce(logs, axis=0)
-        with np.errstate(invalid="ignore"):  # A piece in which no draw fell adds nothing.
+        # A piece in which no draw fell adds nothing.
+        with np.errstate(invalid="ignore", under="ignore"):
+            log = np.logaddexp.reduce(logs, axis=0)
             error = np.sqrt(np.nansum((np.exp(logs - log) * errors) ** 2, axis=0))
         total = LogValue(log, np.where(np.isfinite(log), error, np.inf))
     zeros = np.zeros_like(total.log)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...inference import plain
 from ..digits import (
     format_probability,
 )
@@ -48,6 +49,6 @@ def _findings(ladder: Ladder) -> list[str]:
             "It was more probable still under the prior. The interval that the data favour"
             f" most is {ladder.labels[supported]}."
         )
-    if np.exp(fit.log[:count]).sum() < 0.5:
+    if plain(fit.log[:count]).sum() < 0.5:
         findings.append("It probably lies outside every interval. Extend the edges.")
     return findings
