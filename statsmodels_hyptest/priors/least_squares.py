@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 # Relative size below which a difference counts as rounding.
@@ -19,6 +21,11 @@ def least_squares_point(
     """
     point = np.zeros(cov.shape[:2])
     used = np.flatnonzero(rows.any(axis=0))
+    if len(used) == 1:  # Thresholds on one coefficient: their mean, exactly 0 if they are mirrored.
+        thresholds = np.broadcast_to(values / rows[:, used[0]], (len(point), len(values)))
+        chosen = thresholds[:1] if counted is None else map(np.compress, counted, thresholds)
+        point[:, used[0]] = [math.fsum(each) / len(each) for each in chosen]
+        return point
     rows, cov = rows[:, used], cov[:, used[:, None], used]
     spread = spread_of(rows, cov)[..., None]
     if counted is not None:
