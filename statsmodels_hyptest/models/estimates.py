@@ -153,7 +153,6 @@ class Estimates:
     flaws: tuple[Any, ...] = ()  # what the fit got wrong, each in the directions of its `loadings`
     prior_stretch: np.ndarray | None = None  # the sample size of each coefficient's own fit
     cells: GridCells | None = None
-    z_scored: tuple[str, ...] = ()  # the variables that standardizing replaced by z-scores
     # The same quantities standardized, where they were derived from a fit that is no longer held.
     in_sds: "Estimates | None" = None
 

@@ -1,19 +1,13 @@
-"""Coefficients as if the design's columns, and a linear model's response, were z-scores."""
+"""Coefficients as if the numeric variables, and a linear model's response, were z-scores."""
 
 from typing import Literal
 
 import numpy as np
 
-from ..errors import ModelError
-from ..models import (
-    REMOVED,
-    Design,
-    Estimates,
-    Fit,
-    data_removed,
-    moments,
-    unit_diagonal,
-)
+from ..errors import ModelError, listing
+from ..models import REMOVED, Design, Estimates, Fit, data_removed, moments, unit_diagonal
+from ..models.formula import formulas_of
+from .z_scores import ZScores, z_scores
 
 LEVEL = "an intercept has no standardized value; test it without standardize"
 NO_COLUMN = "it multiplies no column of the design, so test it without standardize"
@@ -29,82 +23,87 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
             f"standardize needs a design matrix, and this {fit.label} fit has none that can be "
             "read. Standardize the data before fitting."
         )
-    k = len(fit.names)
-    matrix, shift, response = standardizing_matrix(fit), np.zeros(k), np.ones(k)
+    k, maps = len(fit.names), [z_scores(formula) for formula in formulas_of(fit)]
+    shift, response = np.zeros(k), np.ones(k)
     reasons = np.full(k, NO_COLUMN, dtype=object)
-    remarks = set()
-    for design in fit.designs:
-        positions, cells = design.positions, _cells(design)
-        if design.response is not None:
-            columns = design.response.reshape(len(design.exog), -1)
-            mean, covariance = moments(columns, design.weights)
-            response[positions] = design.sample_sd(covariance)[:, None]
-            shift[positions[:, cells]] = mean[:, None]
-        reasons[positions] = np.where(design.levels & ~cells, LEVEL, "")
-        if cells.any():
-            remarks.add(", with cell means at the other columns' means")
-        elif not design.absorbs_means and not design.levels.any():
-            remarks.add(" by SDs, not centred: no intercept")
+    for design, each in zip(fit.designs, maps, strict=True):
+        mean, sd = response_moments(design)
+        response[design.positions] = sd[:, None]
+        shift[design.positions[:, each.cells]] = mean[:, None]
+        reasons[design.positions] = np.where(each.intercepts, LEVEL, "")
     if not response.all():
         raise ModelError("The response is constant, so it has no SD. Leave standardize out.")
     refused = {name: str(why) for name, why in zip(fit.names, reasons, strict=True) if why}
-    scaled = estimates.transform(matrix / response[:, None], fit.names, -shift / response)
+    matrix = _over_all_parameters(fit, maps) / response[:, None]
+    scaled = estimates.transform(matrix, fit.names, -shift / response)
     scaled = scaled.replace(
         refused={**refused, **scaled.refused, **estimates.refused},
         intercepts=estimates.intercepts,
-        predictor_sd=np.where(np.isnan(np.asarray(estimates.predictor_sd)), np.nan, 1.0),
         standardized=True,
-        scaling="standardized" + max(remarks, default=""),
+        scaling=_in_words(maps),
     )
-    return _with_error_of_sds(scaled, fit) if how == "delta" else scaled
+    return _with_error_of_sds(scaled, fit, maps[0]) if how == "delta" else scaled
 
 
 def standardizing_matrix(fit: Fit) -> np.ndarray:
     """Return the map, (k, k), from a fit's parameters to those of its standardized design."""
-    matrix = np.zeros((len(fit.names),) * 2)
-    for design in fit.designs:
-        positions, cells = design.positions, _cells(design)
-        block = np.diag(np.where(design.levels, 0, design.sd))
-        block[cells] = np.where(cells, np.eye(len(cells))[cells], design.moments[0])
-        matrix[positions[:, :, None], positions[:, None, :]] = block
+    return _over_all_parameters(fit, [z_scores(formula) for formula in formulas_of(fit)])
+
+
+def response_moments(design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and SD of each equation's response: 0 and 1 unless the model is linear."""
+    if design.response is None:
+        return np.zeros(1), np.ones(1)
+    mean, covariance = moments(design.response.reshape(len(design.exog), -1), design.weights)
+    return mean, design.sample_sd(covariance)
+
+
+def _over_all_parameters(fit: Fit, maps: list[ZScores]) -> np.ndarray:
+    matrix = np.zeros((len(fit.names), len(fit.names)))
+    for design, each in zip(fit.designs, maps, strict=True):
+        matrix[design.positions[:, :, None], design.positions[:, None, :]] = each.matrix
     return matrix
 
 
-def _with_error_of_sds(estimates: Estimates, fit: Fit) -> Estimates:
-    plain = fit.plain_ols
-    if not plain or not fit.designs[0].constant.any() or estimates.groups is not None:
+def _in_words(maps: list[ZScores]) -> str:
+    if not all(each.has_constant for each in maps):
+        return "standardized by SDs, not centred: no intercept"
+    if uncentred := list(dict.fromkeys(name for each in maps for name in each.uncentred)):
+        return f"standardized; {listing(uncentred)} not centred, which would change the model"
+    if any(each.cells.any() and each.scaled.any() for each in maps):
+        return "standardized, with cell means at the numeric variables' means"
+    return "standardized"
+
+
+def _with_error_of_sds(estimates: Estimates, fit: Fit, z: ZScores) -> Estimates:
+    """Use the delta method for jointly normal data (Yuan and Chan 2011; Jones and Waller 2015)."""
+    design = fit.designs[0]
+    plain = fit.plain_ols and estimates.groups is None and not design.redundant.any()
+    if not plain or not design.constant.any() or z.has_products:
         raise ModelError(
             "standardize='delta' rests on normal theory for OLS with an intercept, the default "
-            "covariance and no groups. Use standardize=True."
+            "covariance, and no groups, redundant columns, or products or powers of numeric "
+            "variables. Use standardize=True."
         )
-    cov = delta_cov(fit.designs[0], estimates.params)
+    slopes = np.flatnonzero(~design.levels)
+    block, scaled = np.ix_(slopes, slopes), z.scaled[slopes]
+    sd = np.where(scaled, 1, design.sd[slopes])
+    correlation = unit_diagonal(design.moments[1][block])
+    cov = np.zeros_like(estimates.cov)
+    cov[block] = delta_slope_cov(correlation, estimates.params[slopes] * sd, scaled)
+    cov[block] /= np.outer(sd, sd) * len(design.exog)
     return estimates.replace(cov=cov, standardized="delta", scaling=WITH_ERROR_OF_SDS)
 
 
-def _cells(design: Design) -> np.ndarray:
-    """Mark the columns of ``0 + g``: indicators, of which each row has one."""
-    levels = design.levels & ~design.constant
-    shares, variances = design.moments[0][levels], design.moments[1].diagonal()[levels]
-    indicators = np.allclose(variances, shares * (1 - shares), rtol=1e-9, atol=0)
-    return levels & (indicators and abs(shares.sum() - 1) < 1e-9)
+def delta_slope_cov(
+    correlation: np.ndarray, beta: np.ndarray, scaled: np.ndarray | bool = True
+) -> np.ndarray:
+    """Return n times the covariance of standardized slopes, from the predictors' correlations.
 
-
-def delta_cov(design: Design, params: np.ndarray) -> np.ndarray:
-    """Return the covariance of standardized OLS slopes when the SDs are estimates too.
-
-    The delta method for jointly normal data (Yuan and Chan 2011; Jones and Waller 2015).
+    The response's SD is an estimate, and so are those of the predictors marked as `scaled`.
     """
-    slopes = np.flatnonzero(~design.levels)
-    block = np.ix_(slopes, slopes)
-    cov = np.zeros((len(params), len(params)))
-    cov[block] = delta_slope_cov(unit_diagonal(design.moments[1][block]), params[slopes])
-    return cov / len(design.exog)
-
-
-def delta_slope_cov(correlation: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    """Return the slopes' part of `delta_cov` times n, from the predictors' correlations."""
     with_response = correlation @ beta
     unexplained = 1 - beta @ with_response
-    squares = with_response**2
-    from_sds = (correlation**2 - squares - squares[:, None] + 1) / 2 - 2 * unexplained
+    squares, between = with_response**2 * scaled, correlation**2 * np.outer(scaled, scaled)
+    from_sds = (between - squares - squares[:, None] + 1) / 2 - 2 * unexplained
     return unexplained * np.linalg.inv(correlation) + np.outer(beta, beta) * from_sds

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from linearmodels import PanelOLS
 from numpy.testing import assert_allclose
 
 import statsmodels_hyptest as ht
@@ -21,18 +22,99 @@ def z_scores(values):
 def assert_matches(estimates, refit):
     names = list(estimates.names)
     assert_allclose(estimates.params, refit.params[names], rtol=1e-7)
-    assert_allclose(estimates.cov, refit.cov_params().loc[names, names], rtol=1e-7)
+    assert_allclose(estimates.cov, refit.cov_params().loc[names, names], rtol=1e-7, atol=1e-14)
 
 
-def test_every_column_is_scaled_on_the_fitted_rows(data):
+def test_every_column_of_an_array_is_scaled_on_the_fitted_rows(data):
     data.loc[data.a > 2, "y"] = np.nan
-    res = smf.ols("y ~ a * b + g", data).fit()
-    columns = pd.DataFrame(res.model.exog, columns=res.params.index).iloc[:, 1:]
-    refit = sm.OLS(z_scores(pd.Series(res.model.endog)), sm.add_constant(z_scores(columns))).fit()
+    model = smf.ols("y ~ a * b + g", data)
+    y, columns = pd.Series(model.endog), pd.DataFrame(model.exog, columns=model.exog_names)
+    refit = sm.OLS(z_scores(y), sm.add_constant(z_scores(columns.iloc[:, 1:]))).fit()
+    res = sm.OLS(y, columns).fit()
     estimates = read_estimates(res, standardize=True)
     assert (estimates.k, len(estimates.names)) == (6, 5)
     assert_matches(estimates, refit)
-    assert_allclose(read_estimates(res).predictor_sd, [np.nan, *columns.std()])
+    assert_allclose(read_estimates(res).predictor_sd, [np.nan, *columns.std()[1:]])
+
+
+@pytest.mark.parametrize(
+    "rhs",
+    [
+        "x*z*count",
+        "C(dose, Sum)*x*arm + hit",
+        "0 + dose + dose:x",
+        "0 + dose + arm + arm:x",
+        "dose + dose:x + z + x:z",
+        "arm*(x + I(x**2) + np.power(x, 3))",
+        "x + z + I(x*z) + I(z**2)",
+        "flag*x",
+    ],
+)
+def test_it_is_a_refit_on_z_scores(rhs, trial, engine):
+    trial.loc[trial.z > 3, "y"] = np.nan
+    trial["flag"] = trial.hit == 1
+    estimates = read_estimates(smf.ols(f"y ~ {rhs}", trial).fit(), standardize=True)
+    trial = trial.dropna().astype({"count": float, "hit": float})
+    numeric = ["y", "x", "z", "count", "hit"]
+    trial[numeric] = z_scores(trial[numeric])
+    assert_matches(estimates, smf.ols(f"y ~ {rhs}", trial).fit())
+    assert "not centred" not in estimates.scaling
+
+
+@pytest.mark.parametrize(
+    ("rhs", "by_hand"),
+    [
+        ("x*np.log(z) + I(np.log(z)**2)", "x*log + I(log**2)"),
+        ("I(x/10) + I(x**2/100)", "x + I(x**2)"),
+        ("center(x)*z", "x*z"),
+    ],
+)
+def test_a_transform_is_a_variable_and_a_multiple_changes_nothing(rhs, by_hand, trial):
+    estimates = read_estimates(smf.logit(f"hit ~ {rhs}", trial).fit(disp=0), standardize=True)
+    numbers = z_scores(trial[["x", "z"]].assign(log=np.log(trial.z)))
+    refit = smf.logit(f"hit ~ {by_hand}", numbers.assign(hit=trial.hit)).fit(disp=0)
+    assert_allclose(estimates.params, refit.params[1:], rtol=1e-7)
+
+
+@pytest.mark.parametrize("rhs", ["x + x:z", "z + I(x**2)", "z + dose:x"])
+def test_a_variable_whose_centring_would_change_the_model_is_only_scaled(rhs, trial, engine):
+    estimates = read_estimates(smf.ols(f"y ~ {rhs}", trial).fit(), standardize=True)
+    trial = trial.assign(y=z_scores(trial.y), z=z_scores(trial.z), x=trial.x / trial.x.std())
+    assert_matches(estimates, smf.ols(f"y ~ {rhs}", trial).fit())
+    assert "x not centred" in estimates.scaling
+
+
+def test_changed_data_are_refused_only_where_they_are_needed(trial):
+    whole, bare = (smf.ols(f"y ~ {rhs}", trial).fit() for rhs in ("x*z", "x:z"))
+    before = read_estimates(whole, standardize=True)
+    trial["x"] *= 10
+    assert_allclose(read_estimates(whole, standardize=True).params, before.params)
+    with pytest.raises(ht.ModelError, match="no longer give"):
+        read_estimates(bare, standardize=True)
+
+
+def test_models_that_absorb_the_intercept_are_centred_too(data):
+    numbers = data.assign(**z_scores(data[["y", "a", "b"]]))
+    for fit in (
+        lambda d: smf.phreg("time ~ g/a + b", d, status=d.event).fit(),
+        lambda d: PanelOLS.from_formula("y ~ a*b + EntityEffects", d.set_index(["id", "t"])).fit(),
+    ):
+        estimates = read_estimates(fit(data), standardize=True)
+        assert_allclose(estimates.params, fit(numbers).params, rtol=1e-6)
+
+
+def test_verdicts_on_real_data_are_those_of_the_plain_analysis():
+    crime = sm.datasets.statecrime.load_pandas().data
+    raw, by_hand = (smf.ols("murder ~ poverty*single", d).fit() for d in (crime, z_scores(crime)))
+    test = raw.bayes_order_test("single > 0", standardize=True)
+    assert_allclose(test.bf_complement, by_hand.bayes_order_test("single > 0").bf_complement)
+    assert test.bf_complement["H1"] == pytest.approx(4.3e10, rel=0.02)
+
+    res = smf.ols("income ~ C(educ) + age", sm.datasets.anes96.load_pandas().data).fit()
+    text = "C(educ)[T.5.0] > C(educ)[T.3.0]"
+    assert_allclose(
+        res.bayes_order_test(text, standardize=True).fit, res.bayes_order_test(text).fit
+    )
 
 
 @given(st.integers(-5, 5), st.integers(-5, 5), st.integers(-1000, 1000))
@@ -104,17 +186,19 @@ def test_without_an_intercept_columns_are_scaled_and_not_centred(data):
         read_estimates(smf.ols("y ~ 0 + a", data.assign(y=1)).fit(), standardize=True)
 
 
-def test_delta_is_the_numerical_delta_method(data):
-    sample = np.cov(data[["a", "b", "z", "y"]].T)
+@pytest.mark.parametrize("third", ["z", "C(event)"])
+def test_delta_is_the_numerical_delta_method(data, third):
+    sample = np.cov(data[["event" if "C" in third else "z", "a", "b", "y"]].T)
 
     def slopes(cov):
         sd = np.sqrt(cov.diagonal())
+        sd[0] = 1 if "C" in third else sd[0]
         return np.linalg.solve(cov[:3, :3], cov[:3, 3]) * sd[:3] / sd[3]
 
     steps = 1e-6 * np.eye(16).reshape(16, 4, 4)
     jacobian = np.array([slopes(sample + step) - slopes(sample - step) for step in steps]).T / 2e-6
     wishart = np.einsum("ik,jl->ijkl", sample, sample) + np.einsum("il,jk->ijkl", sample, sample)
-    estimates = read_estimates(smf.ols("y ~ a + b + z", data).fit(), standardize="delta")
+    estimates = read_estimates(smf.ols(f"y ~ {third} + a + b", data).fit(), standardize="delta")
     assert_allclose(estimates.cov, jacobian @ wishart.reshape(16, 16) @ jacobian.T / 200, rtol=1e-6)
 
 
@@ -142,6 +226,7 @@ def test_peers(case_id):
         (lambda d: smf.wls("y ~ a", d, weights=d.w).fit(), {}),
         (lambda d: smf.logit("event ~ a", d).fit(disp=0), {}),
         (lambda d: smf.ols("y ~ 0 + g + a", d).fit(), {}),
+        (lambda d: smf.ols("y ~ a*b", d).fit(), {}),
         (lambda d: smf.ols("y ~ g + a", d).fit(), {"groups": "g"}),
     ],
 )

@@ -39,6 +39,7 @@ class Formula:
     ) -> None:
         self.design = design
         self.names = names  # of the design's columns
+        self.has_data = spec is not None  # and the recipes that compute variables from them
         self._spec = spec
         self._data = data  # statsmodels' record of the model's data
         self._frame = getattr(data, "frame", {})
@@ -94,7 +95,7 @@ class Formula:
         if variable.column is not None:
             return (variable.column,)
         names = names_read(variable.name)
-        if self._spec is None:
+        if not self.has_data:
             return tuple(name for name in names if name != "np")
         plain = {each.column for each in self.variables}
         return tuple(name for name in names if name in plain or name in self._frame)
@@ -126,14 +127,7 @@ class Formula:
 
     def build(self, term: Term, values: Mapping[Variable, np.ndarray]) -> np.ndarray:
         """Return a term's columns from its variables' values. The intercept gives one row."""
-        built = []
-        for block in self.blocks(term):
-            columns = np.ones((1, 1))
-            for variable, coding in block.items():
-                own = coding[values[variable]] if variable.levels else values[variable] @ coding
-                columns = (own[:, :, None] * columns[:, None, :]).reshape(len(own), -1)
-            built.append(columns)
-        return np.hstack(built)
+        return np.hstack([columns_of(block, values) for block in self.blocks(term)])
 
     def categories(self, variable: Variable) -> tuple[tuple[str, ...], np.ndarray] | None:
         """Return the labels and each fitted row's code, if categorical or of two values."""
@@ -174,12 +168,18 @@ class Formula:
             columns = self.design.exog[:, term.columns]
             if len(term.variables) == 1 and not variable.levels:
                 return columns
-            if all(each.levels for each in term.variables):
-                shape = [len(each.levels or ()) for each in term.variables]
-                cells = dict(zip(term.variables, all_cells(shape), strict=True))
+            if any(each != variable and not each.levels for each in term.variables):
+                continue
+            grid = all_cells([len(each.labels) or 1 for each in term.variables])
+            cells = dict(zip(term.variables, grid, strict=True))
+            if variable.levels:
                 codes = _looked_up(columns, self.build(term, cells), cells[variable])
                 if codes is not None:
                     return codes
+            elif variable.width == 1:  # A slope for each cell: a row has its value in one of them.
+                table = self.build(term, cells | {variable: np.ones((grid.shape[1], 1))})
+                if (table.sum(axis=1) == 1).all():
+                    return columns.sum(axis=1, keepdims=True)
         return None
 
     def _checked(self, variable: Variable) -> np.ndarray:
@@ -191,7 +191,7 @@ class Formula:
         return values[variable]
 
     def _from_data(self, variable: Variable) -> np.ndarray:
-        if self._spec is None:
+        if not self.has_data:
             return Formula.evaluate(self, variable, pd.DataFrame())
         try:
             inputs = pd.DataFrame({name: self._frame[name] for name in self.inputs(variable)})
@@ -223,6 +223,15 @@ class Formula:
 
 def _variables(terms: Iterable[Term]) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(variable for term in terms for variable in term.variables))
+
+
+def columns_of(block: Block, values: Mapping[Variable, np.ndarray]) -> np.ndarray:
+    """Return a block's columns from its variables' values; one row if it has no variable."""
+    columns = np.ones((1, 1))
+    for variable, coding in block.items():
+        own = coding[values[variable]] if variable.levels else values[variable] @ coding
+        columns = (own[:, :, None] * columns[:, None, :]).reshape(len(own), -1)
+    return columns
 
 
 def all_cells(shape: Sequence[int]) -> np.ndarray:

@@ -1,0 +1,1 @@
+from tests.models.formula.conftest import engine, trial  # noqa: F401
