@@ -35,6 +35,7 @@ from ..priors.prior import has_scale
 from ..probability import span
 from ..quantities.standardize import standardized
 from .rows import Rows
+from .vocabulary import vocabulary_of
 
 # A result keeps this many coefficients for plots. Of a wider fit it keeps only those it uses.
 MOST_KEPT = 100
@@ -60,6 +61,11 @@ class Source(NamedTuple):
     fit: Fit | None = None
     parameters: Estimates | None = None
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """What hypotheses can use beyond the names."""
+        return vocabulary_of(self.estimates, self.fit)
+
     def compile(self, hypotheses: Hypotheses) -> tuple[Hypothesis, ...]:
         """Compile text against the coefficients' names."""
         return compile_hypotheses(hypotheses, *self._known())
@@ -77,7 +83,7 @@ class Source(NamedTuple):
         raise ValueError("params is empty. Name a coefficient, or leave params out for all.")
 
     def _known(self) -> tuple[tuple[str, ...], Mapping[str, str], Vocabulary]:
-        return self.estimates.names, self.estimates.refused, Vocabulary()
+        return self.estimates.names, self.estimates.refused, self.vocabulary
 
     def narrowed(self, hypotheses: tuple[Hypothesis, ...]) -> tuple[Source, tuple[Hypothesis, ...]]:
         """Return this and the hypotheses without the unused coefficients of a wide fit."""

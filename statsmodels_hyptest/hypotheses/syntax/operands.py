@@ -41,7 +41,7 @@ _STAR = re.compile(
     re.IGNORECASE,
 )
 _WORD_BREAKS = frozenset(" \n-+*/<>≤≥≫≪=≠&,;|)^²³!%~∨·`")
-_SPACED_COLON = re.compile(r" +: *| *(?<=:) +(?=\S+[\[(]|\w+ *:)")
+_SPACED_COLON = re.compile(r" +: *")
 
 
 class OperandReader:

@@ -22,7 +22,7 @@ _EQUATION = "]"
 _LABEL = re.compile(r"\[.*?\](?= *(?:[:\[]|$))|(?<=\))\.[^:\[]+", re.DOTALL)
 _MARK = re.compile(r"[()\[.:]")
 # Sum, Helmert, difference and polynomial coding, in patsy and in formulaic.
-_CONTRAST = re.compile(r"\[[SHD]?\.\D|\[[SHD]\.|\.")
+_CONTRAST = re.compile(r"\[[SHD]\.|\[\.\D|\.")
 _NUMBER = re.compile(r"((?:(?<=[\[(. ])-)?\d+(?:\.\d+)?)")
 
 
@@ -99,7 +99,8 @@ class Terms:
         labels = self._labels_of(variables[0], members) if variables else []
         if any(map(_CONTRAST.match, labels)):
             raise HypothesisError("its coefficients are contrasts, not levels")
-        if not factor.is_ordered if factor else labels + ordered[1:] and _is_alphabetical(members):
+        is_ordered = factor.is_ordered if factor else not _is_alphabetical(members)
+        if not is_ordered and (labels or members[1:]):
             raise HypothesisError(f"the order {listing(members, '', 4)} is only alphabetical")
         if group.open and labels[0].startswith("[T."):
             if factor and factor.reference in factor.levels:

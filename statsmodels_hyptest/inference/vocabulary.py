@@ -1,0 +1,71 @@
+"""What hypotheses can use of a fit or of `Estimates` beyond the coefficients' names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..errors import ModelError, listed
+from ..hypotheses import Levels, Vocabulary
+from ..models import Estimates, Fit, as_names
+from ..models.formula import formulas_of
+from ..quantities.size import contribution
+
+
+def vocabulary_of(estimates: Estimates, fit: Fit | None) -> Vocabulary:
+    """Return the vocabulary of estimates and of the fit, if any, that they were read from."""
+    if fit is not None:
+        size = partial(_contribution, estimates, fit, {}) if fit.designs else None
+        return Vocabulary(_tuple_columns(fit), partial(_factors, fit), size)
+    if (cells := estimates.cells) is None:
+        return Vocabulary()
+    pairs = zip(cells.bare_names, estimates.names, strict=True)
+    factors = {each.name: Levels(each.levels, each.ordered) for each in cells.factors}
+    return Vocabulary({bare: name for bare, name in pairs if bare}, factors.copy)
+
+
+def _tuple_columns(fit: Fit) -> dict[str, str]:
+    """Return the names of columns that are tuples, by what some summaries print for them."""
+    exog = getattr(getattr(fit.model, "data", None), "orig_exog", None)
+    if not isinstance(exog, pd.DataFrame) or not exog.columns.inferred_type.startswith("mixed"):
+        return {}
+    tuples = [column for column in exog.columns if isinstance(column, tuple)]
+    pairs = zip(map(str, tuples), as_names(tuples), strict=True)
+    return {printed: name for printed, name in pairs if name in fit.names}
+
+
+def _factors(fit: Fit) -> dict[str, Levels]:
+    return {
+        each.name: Levels(
+            each.labels, formula.is_ordered(each), formula.reference(each), each.column
+        )
+        for formula in formulas_of(fit)
+        if formula.written
+        for each in formula.variables
+        if each.levels
+    }
+
+
+def _contribution(
+    estimates: Estimates,
+    fit: Fit,
+    known: dict[tuple[int, ...], np.ndarray],
+    positions: Sequence[int],
+) -> np.ndarray:
+    """Return the matrix behind a size, with a column for each of the estimates."""
+    if tuple(positions) in known:
+        return known[tuple(positions)]
+    place = {name: position for position, name in enumerate(fit.names)}
+    kept = [place[name] for name in estimates.names]
+    matrix = contribution(
+        fit, [kept[position] for position in positions], bool(estimates.standardized)
+    )
+    if missing := set(np.flatnonzero(matrix.any(axis=0)).tolist()).difference(kept):
+        raise ModelError(
+            f"This size rests on {listed([fit.names[each] for each in sorted(missing)])}, which "
+            "cannot be tested. Take the size of other terms."
+        )
+    return known.setdefault(tuple(positions), matrix[:, kept])

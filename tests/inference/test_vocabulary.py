@@ -1,0 +1,121 @@
+"""Terms, reference levels and sizes on real fits, against other codings and direct computation."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import statsmodels_hyptest as ht
+from statsmodels_hyptest.inference.source import read_source
+from statsmodels_hyptest.options import Options
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(4)
+    n = 150
+    frame = pd.DataFrame(
+        {"x": rng.gamma(2, 3, n), "g": rng.choice(list("abc"), n, p=[0.2, 0.3, 0.5])}
+    )
+    frame["z"] = 0.1 * frame.x + rng.normal(size=n)
+    frame["dose"] = pd.Categorical(rng.choice(["lo", "mid", "hi"], n), ["lo", "mid", "hi"])
+    frame["time"], frame["w"] = rng.integers(-2, 2, n), rng.integers(1, 4, n)
+    frame["y"] = 0.1 * frame.x * (1 + frame.z) + (frame.g == "c") + 0.2 * frame.dose.cat.codes
+    frame["y"] += rng.normal(size=n)
+    return frame
+
+
+def compiled(res, text, **options):
+    source = read_source(res, Options(**options))
+    return source.compile(text)[0], source.estimates.params
+
+
+def size(res, names, **options):
+    hypothesis, params = compiled(res, f"size({names}) > 1", **options)
+    return float(hypothesis.pieces[0].region.evaluate(params)) + 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "short", "long"),
+    [
+        ("g", "g[T.c] > g[T.b] > g[T.a]", "g[T.c] > g[T.b] > 0"),
+        ("C(g, Treatment('b'))", "g[T.b] > g[T.a]", "0 > C(g, Treatment('b'))[T.a]"),
+        ("g*x", "x:g[T.b] > x:g[T.a]", "g[T.b]:x > 0"),
+        ("C(g)", "g = 0", "(C(g)[T.b], C(g)[T.c]) = 0"),
+        ("g", "C(g) = 0", "(g[T.b], g[T.c]) = 0"),
+        ("dose", "increasing(dose)", "0 < dose[T.mid] < dose[T.hi]"),
+        ("0 + dose", "increasing(dose)", "dose[lo] < dose[mid] < dose[hi]"),
+        ("C(time, Treatment(-1))", "increasing(time)", "time[T.-2] < 0 < time[T.0] < time[T.1]"),
+        ("C(g, levels=['a', 'b', 'c'])", "decreasing(g)", "0 > g[T.b] > g[T.c]"),
+    ],
+)
+def test_short_form_is_the_long_one(frame, formula, short, long):
+    res = smf.ols(f"y ~ {formula}", frame).fit()
+    assert compiled(res, short)[0].pieces == compiled(res, long)[0].pieces
+
+
+def test_trend_in_alphabetical_levels_is_refused(frame):
+    with pytest.raises(ht.HypothesisError, match="only alphabetical"):
+        smf.ols("y ~ g", frame).fit().bayes_order_test("increasing(g)")
+
+
+@pytest.mark.parametrize("coding", ["g", "C(g, Sum)", "C(g, Treatment('c'))", "0 + g"])
+def test_size_is_the_sd_of_the_contribution(frame, coding):
+    plain = smf.ols("y ~ g + x + bs(z, df=4)", frame).fit()
+    parts = plain.model.exog * plain.params.to_numpy()
+    res = smf.ols(f"y ~ {coding} + x + bs(z, df=4)", frame).fit()
+    for names, columns in {
+        "g": [1, 2],
+        "x": [3],
+        "bs(z, df=4)": [4, 5, 6, 7],
+        "g, x": [1, 2, 3],
+    }.items():
+        expected = parts[:, columns].sum(axis=1).std(ddof=1)
+        assert size(res, names) == pytest.approx(expected)
+        assert size(res, names, standardize=True) == pytest.approx(expected / frame.y.std())
+
+
+def test_size_counts_frequency_weights(frame):
+    weighted = smf.glm("y ~ g + x", frame, freq_weights=frame.w).fit()
+    repeated = smf.glm("y ~ g + x", frame.loc[frame.index.repeat(frame.w)]).fit()
+    assert size(weighted, "g") == pytest.approx(size(repeated, "g"))
+
+
+@pytest.mark.parametrize("formula", ["x*z + g", "x*g + z", "x*z*g"])
+def test_sizes_with_interactions_ignore_units_origins_and_coding(frame, formula):
+    other = frame.assign(x=2000 + 7 * frame.x, z=frame.z / 1e3 - 1, g=frame.g.replace("a", "d"))
+    res, recoded = (smf.ols(f"y ~ {formula}", each).fit() for each in (frame, other))
+    for term in ["x", "z", "g", formula[:3].replace("*", ":")]:
+        expected = size(res, term)
+        assert size(recoded, term) == pytest.approx(expected, rel=1e-5)
+        assert size(res, term, standardize=True) == pytest.approx(expected / frame.y.std())
+
+
+def test_interaction_keeps_what_the_main_effects_cannot_fit(frame):
+    full, additive = (smf.ols(f"y ~ x {sign} g", frame).fit() for sign in "*+")
+    assert size(full, "x:g") == pytest.approx((full.fittedvalues - additive.fittedvalues).std())
+    assert size(full, "x") == pytest.approx(abs(additive.params["x"]) * frame.x.std())
+
+
+def test_sizes_of_columns_are_the_standardized_order(frame):
+    res = sm.OLS(frame.y.to_numpy(), sm.add_constant(frame[["x", "z"]].to_numpy())).fit()
+    by_size = res.bayes_order_test("size(x1) > size(x2)")
+    standardized = res.bayes_order_test("abs(x1) > abs(x2)", standardize=True)
+    assert by_size.bf_complement["H1"] == pytest.approx(standardized.bf_complement["H1"], rel=1e-4)
+
+
+def test_size_needs_one_equation(frame):
+    res = smf.mnlogit("w ~ x + g", frame).fit(disp=0)
+    assert size(res, "x[2]") == pytest.approx(abs(res.params.loc["x", 0]) * frame.x.std())
+    with pytest.raises(ht.ModelError, match="one equation"):
+        res.bayes_order_test("size(g) > size(x)")
+    with pytest.raises(ht.HypothesisError, match="a term or a list"):
+        res.bayes_order_test("size(x[2] - x[3]) > 1")
+
+
+def test_tuple_columns_go_by_what_the_summary_prints(frame):
+    exog = pd.DataFrame({("x", 1): frame.x, ("z", 2): frame.z, "const": 1.0})
+    res = sm.OLS(frame.y, exog).fit()
+    assert "('x', 1)" in str(res.summary())
+    assert compiled(res, "('x', 1) > ('z', 2)")[0].pieces == compiled(res, "x_1 > z_2")[0].pieces
