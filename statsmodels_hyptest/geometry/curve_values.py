@@ -13,14 +13,16 @@ from scipy import special
 from .form import Form
 
 if TYPE_CHECKING:
-    from .curves import Expression, Term
+    from .curves import Expression, Operation
 
 # The log of a number that is still well within a float's range.
 _LARGEST_LOG = 600.0
 
 
 def value_of(
-    expression: Expression, of_form: Callable[[Form], np.ndarray], known: dict[Term, np.ndarray]
+    expression: Expression,
+    of_form: Callable[[Form], np.ndarray],
+    known: dict[Operation, np.ndarray],
 ) -> np.ndarray:
     """Return the values of an expression from those of its forms; `known` keeps its terms'."""
     with np.errstate(all="ignore"):
@@ -34,7 +36,9 @@ def value_of(
 
 
 def _plain_value(
-    expression: Expression, of_form: Callable[[Form], np.ndarray], known: dict[Term, np.ndarray]
+    expression: Expression,
+    of_form: Callable[[Form], np.ndarray],
+    known: dict[Operation, np.ndarray],
 ) -> np.ndarray:
     if isinstance(expression, Form):
         return of_form(expression)
@@ -72,7 +76,7 @@ def _logged(value: np.ndarray) -> np.ndarray:
     return np.array([np.log(np.abs(value)), np.sign(value)])
 
 
-def applied(term: Term, operands: Iterable[np.ndarray]) -> np.ndarray:
+def applied(term: Operation, operands: Iterable[np.ndarray]) -> np.ndarray:
     """Return the term's function of the values of its operands."""
     if term.function == "product":
         pairs = zip(operands, term.powers, strict=True)

@@ -27,7 +27,7 @@ class Undefined(ArithmeticError):
     """A log or a root of what can be negative, or a division by zero."""
 
 
-class Term(NamedTuple):
+class Operation(NamedTuple):
     """One of the functions "product", "exp", "log", "abs" and "norm" of its operands.
 
     A product raises each operand to its entry in `powers`. A norm is the root of a sum of squares.
@@ -45,7 +45,7 @@ class Curve(NamedTuple):
     """
 
     form: Form
-    terms: tuple[tuple[Term, float], ...]
+    terms: tuple[tuple[Operation, float], ...]
 
     def scaled(self, factor: float) -> Curve:
         """Return the curve times a non-zero number."""
@@ -90,7 +90,7 @@ Expression: TypeAlias = Form | Curve
 def total(parts: Iterable[Expression]) -> Expression:
     """Return the sum of expressions."""
     forms: list[Form] = []
-    weights: dict[Term, float] = {}
+    weights: dict[Operation, float] = {}
     for part in parts:
         forms.append(part if isinstance(part, Form) else part.form)
         for term, weight in () if isinstance(part, Form) else part.terms:
@@ -129,7 +129,7 @@ def exp(expression: Expression) -> Expression:
     """Return ``exp(expression)``."""
     if (value := _number(expression)) is not None:
         return algebra.number(algebra.in_range(math.exp(value)))
-    return _alone(Term("exp", (expression,)))
+    return _alone(Operation("exp", (expression,)))
 
 
 def log(expression: Expression) -> Expression:
@@ -139,7 +139,7 @@ def log(expression: Expression) -> Expression:
         raise Undefined
     if low == high:
         return algebra.number(math.log(low))
-    return _alone(Term("log", (expression,)))
+    return _alone(Operation("log", (expression,)))
 
 
 def absolute_value(expression: Expression) -> Expression:
@@ -150,7 +150,7 @@ def absolute_value(expression: Expression) -> Expression:
     if low >= 0 or high <= 0:
         return expression if low >= 0 else expression.scaled(-1.0)
     weight = _leading_weight(expression)
-    return _alone(Term("abs", (rescaled(expression, 1.0, weight),)), abs(weight))
+    return _alone(Operation("abs", (rescaled(expression, 1.0, weight),)), abs(weight))
 
 
 def norm(components: Sequence[Expression]) -> Expression:
@@ -159,10 +159,14 @@ def norm(components: Sequence[Expression]) -> Expression:
     rest = math.hypot(*[_number(each) or 0.0 for each in components])
     if rest or not varying:
         varying.append(algebra.number(rest))
-    return absolute_value(varying[0]) if len(varying) == 1 else _alone(Term("norm", tuple(varying)))
+    return (
+        absolute_value(varying[0])
+        if len(varying) == 1
+        else _alone(Operation("norm", tuple(varying)))
+    )
 
 
-def bounds(expression: Expression | Term) -> tuple[float, float]:
+def bounds(expression: Expression | Operation) -> tuple[float, float]:
     """Return a lower and an upper bound, by interval arithmetic; either can be infinite."""
     if isinstance(expression, Form):
         linear, absolute, constant = expression
@@ -235,7 +239,7 @@ def _product(factors: Iterable[tuple[Expression, float]]) -> Expression:
         return algebra.number(scale and algebra.in_range(algebra.tidy(scale)))
     bases, exponents = zip(*kept, strict=True)
     return rescaled(
-        bases[0] if exponents == (1,) else _alone(Term("product", bases, exponents)), scale
+        bases[0] if exponents == (1,) else _alone(Operation("product", bases, exponents)), scale
     )
 
 
@@ -262,7 +266,7 @@ def _leading_weight(expression: Expression) -> float:
     return expression.terms[0][1]
 
 
-def _alone(term: Term, weight: float = 1.0) -> Curve:
+def _alone(term: Operation, weight: float = 1.0) -> Curve:
     return Curve(Form(), ((term, weight),))
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from . import curves
 from .algebra import evident_sign, in_range, is_constant, leading_weight, number, rescaled, tidy
-from .curves import Curve, Expression, Term
+from .curves import Curve, Expression, Operation
 from .form import Form
 from .regions import NOTHING, AllOf, AnyOf, Region, joined
 
@@ -110,7 +110,7 @@ def _bases(base: Expression, power: float, is_absolute: bool) -> Iterator[tuple[
         yield (curves.absolute_value(base) if is_absolute else base), power
 
 
-def _lone_term(expression: Expression) -> Term | None:
+def _lone_term(expression: Expression) -> Operation | None:
     if isinstance(expression, Form) or expression.form != Form() or expression.terms[1:]:
         return None
     term, weight = expression.terms[0]

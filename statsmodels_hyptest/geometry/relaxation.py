@@ -11,7 +11,7 @@ import math
 from . import curves
 from .algebra import absolute_value, rescaled, total
 from .budget import Budget
-from .curves import Expression, Term
+from .curves import Expression, Operation
 from .factors import factors, where_positive
 from .form import Form
 from .regions import AllOf, Region, joined, mapped
@@ -26,7 +26,7 @@ _STEPS_PER_FORM = 40
 
 def relaxed(region: Region, budget: Budget) -> Region:
     """Return a region without curves that is empty only if `region` is."""
-    variables: dict[Term, Form] = {}
+    variables: dict[Operation, Form] = {}
     facts: list[Region] = []
 
     def as_form(expression: Expression) -> Form:
@@ -35,7 +35,7 @@ def relaxed(region: Region, budget: Budget) -> Region:
         budget.spend(_STEPS_PER_FORM * len(expression.forms()))
         return total([expression.form, *[rescaled(of_term(t), w) for t, w in expression.terms]])
 
-    def of_term(term: Term) -> Form:
+    def of_term(term: Operation) -> Form:
         if term.function == "abs":
             return absolute_value(as_form(term.operands[0]))
         if term not in variables:
@@ -46,7 +46,7 @@ def relaxed(region: Region, budget: Budget) -> Region:
     return joined(AllOf, [mapped(region, as_form), *facts])
 
 
-def _facts(term: Term, variable: Form) -> list[Region]:
+def _facts(term: Operation, variable: Form) -> list[Region]:
     """Return what holds almost everywhere of the variable that stands for a term."""
     low, high = curves.bounds(term)
     facts: list[Region] = [

@@ -15,6 +15,7 @@ from ..models.batch import Batch
 from ..options import Options
 from ..probability import Distribution
 from .centre import centre_of
+from .curved import toward_curves
 from .diffuse import diffuse_pieces
 from .kinds import PRIORS
 from .least_squares import independent_columns, lies_on
@@ -83,8 +84,7 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
     bounds: list[Sequence[Expression]] = [hypothesis.boundary for hypothesis in rows.hypotheses]
     is_t = posterior_df(batch.shared.df_resid, options) is not None
     if kind.counts_constraints:
-        planes = boundaries([form for each in bounds for form in each], k)
-        least_share = int(independent_columns(np.column_stack(planes)).sum())
+        least_share = _independent_constraints([form for each in bounds for form in each], k)
     else:
         least_share = batch.shared.k + 1 if is_t else 1
     scale = scale_for(batch, is_t, least_share, options)
@@ -93,7 +93,10 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
     centres, matters = [], []
     for own, pieces in zip(bounds, rows.posterior_pieces, strict=True):
         flat = [form for form in own if isinstance(form, Form)]
-        centre = batch.params if kind.on_estimates else centre_of(flat, pieces, batch, scale.matrix)
+        centre = batch.params
+        if not kind.on_estimates:
+            centre = centre_of(flat, pieces, batch, scale.matrix)
+            centre = toward_curves(pieces, centre, scale.matrix)
         centres.append(centre := _with_given_centre(centre, batch, options.prior_center))
         matters.append(bool(pieces[0].equalities) or not _is_cone(own, centre))
     if scale.nobs is None and any(matters):
@@ -106,6 +109,13 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
         centres.append(centres[rows.mirrored])
         matters.append(matters[rows.mirrored])
     return RowPriors(np.array(centres), scale, tuple(matters))
+
+
+def _independent_constraints(bounds: Sequence[Expression], k: int) -> int:
+    """Count the independent planes, and one for each curve whichever way it faces."""
+    planes = np.column_stack(boundaries(bounds, k))
+    curves = {frozenset([c, c.scaled(-1.0)]) for c in bounds if not isinstance(c, Form)}
+    return len(curves) + (int(independent_columns(planes).sum()) if len(planes) else 0)
 
 
 def _with_given_centre(

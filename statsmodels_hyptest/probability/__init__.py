@@ -6,6 +6,7 @@
 - `polyhedra`: an intersection of constraints, as a mixture of *cells* (convex polyhedra).
 - `unions`: a region with alternatives, as *branches* that are each an intersection.
 - `sign_search`: an intersection with too many cells to list.
+- `curved`: any region with a nonlinear boundary.
 
 `plans` divides a region into *strata*, parts that are sampled independently, and `strata` adds
 them up until the error is small enough. `count` is plain Monte Carlo, for comparison.
@@ -16,9 +17,10 @@ Costs are rough microseconds, counted and never timed, so that results are repea
 """
 
 from .counting import NUMBERS_AT_ONCE, count
-from .distribution import Distribution, Mass, affine_rows, condition, draw
+from .curved import nearest_point
+from .distribution import Distribution, Mass, affine_rows, condition, draw, square_root
 from .engine import integrate
-from .frame import span
+from .frame import has_curves, span
 from .plans import weighted_points
 
 __all__ = [
@@ -29,7 +31,10 @@ __all__ = [
     "condition",
     "count",
     "draw",
+    "has_curves",
     "integrate",
+    "nearest_point",
     "span",
+    "square_root",
     "weighted_points",
 ]

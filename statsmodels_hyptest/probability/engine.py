@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -10,11 +11,12 @@ from tqdm import tqdm
 
 from .. import geometry
 from ..geometry import EVERYTHING, Form, Region, conjuncts
+from .curved import curved_mass, looks_likely
 from .distribution import Distribution, Mass
 from .exact.line import mass_on_line
 from .exact.plane import mass_on_plane
 from .exact.triangle import mass_of_triangle
-from .frame import Frame, few_directions, restrict, whiten
+from .frame import Frame, few_directions, has_curves, restrict, whiten
 from .logs import log_difference
 from .plans import sampled_mass
 from .unions.branches import first_branches, has_open_unions
@@ -61,6 +63,9 @@ def integrate(
     # Logs of zero and ratios to zero are routine, and resolved where they arise.
     with np.errstate(all="ignore"):
         region, distribution = restrict(region, distribution)
+        work = Work(rng, progress, MOST_WORK)
+        if has_curves(region):
+            return _curved(region, whiten(distribution, None), rtol, complement, work)
         basis = few_directions(region, distribution.loc.shape[1])
         dimension = len(basis or ())
         if dimension == 1 and (logs := mass_on_line(region, distribution)) is not None:
@@ -70,7 +75,6 @@ def integrate(
             return _exact(*found)
         if (logs := mass_of_triangle(region, frame)) is not None:
             return _exact(logs, np.zeros_like(logs))
-        work = Work(rng, progress, MOST_WORK)
         mass = np.empty((4, len(frame.loc)))
         turned = _looks_certain(region, frame) & complement
         if not turned.all():
@@ -81,6 +85,27 @@ def integrate(
             )
             mass[:, turned] = outside[SWAPPED]
         return Mass(*mass)
+
+
+def _curved(region: Region, frame: Frame, rtol: float, complement: bool, work: Work) -> Mass:
+    """Integrate the smaller side, unless only the region's own mass is needed."""
+
+    def of(side: Region, problems: np.ndarray) -> np.ndarray:
+        tolerance = (
+            partial(_for_both, rtol) if complement else partial(np.full_like, fill_value=rtol)
+        )
+        return _both_sides(*curved_mass(side, frame.take(problems), tolerance, work))
+
+    mass = np.empty((4, len(frame.loc)))
+    turned = looks_likely(region, frame, work) & complement
+    mass[:, ~turned] = of(region, ~turned)
+    mass[:, turned] = of(geometry.complement(region), turned)[SWAPPED]
+    return Mass(*mass)
+
+
+def _for_both(rtol: float, log: np.ndarray) -> np.ndarray:
+    """Return the error of one side at which the errors of both add up to `rtol`."""
+    return -rtol * np.expm1(np.minimum(log, math.log(0.95)))
 
 
 def _exact(logs: np.ndarray, errors: np.ndarray) -> Mass:
@@ -108,10 +133,7 @@ def _either_side(
     region: Region, frame: Frame, rtol: float, complement: bool, work: Work
 ) -> np.ndarray:
     """Integrate the region or, where that is easier, its complement."""
-
-    def for_both(log: np.ndarray) -> np.ndarray:
-        return -rtol * np.expm1(np.minimum(log, math.log(0.95)))
-
+    for_both = partial(_for_both, rtol)
     branches = first_branches(region)
     turn_above = NEARLY_CERTAIN
     if has_open_unions(branches) and not has_open_unions(

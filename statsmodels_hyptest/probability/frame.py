@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import Form, Region, forms, renumbered
+from ..geometry import Curve, Form, Region, forms, leaves, renumbered
+from ..geometry.curves import degree
 from .distribution import Distribution, affine_rows, effective_df, square_root
 
 
@@ -30,6 +31,11 @@ def nested_forms(outer: Iterable[Form]) -> list[Form]:
     return found + nested_forms(inner) if inner else found
 
 
+def has_curves(region: Region) -> bool:
+    """Tell whether part of the region's boundary is nonlinear."""
+    return any(isinstance(leaf, Curve) for leaf in leaves(region))
+
+
 def span(regions: Sequence[Region], k: int) -> np.ndarray:
     """Return rows, possibly dependent, that span the directions in which the regions vary."""
     every = nested_forms(form for region in regions for form in forms(region))
@@ -46,7 +52,9 @@ def restrict(region: Region, distribution: Distribution) -> tuple[Region, Distri
         region = renumbered(region, {index: place for place, index in enumerate(used)})
         loc, scale = loc.take(used, 1), scale.take(used, 1).take(used, 2)
     # A cone whose tip is the centre has the same mass under every t and the normal.
-    if not any(form.constant for form in every) and not loc.any():
+    if not loc.any() and has_curves(region):
+        df = df if None in map(degree, leaves(region)) else None
+    elif not any(form.constant for form in every) and not loc.any():
         df = None
     return region, Distribution(loc, scale, effective_df(df))
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..geometry import AllOf, Region, is_empty
+from .curved import curved_points
 from .distribution import Distribution, effective_df
-from .frame import Frame, whiten
+from .frame import Frame, has_curves, whiten
 from .polyhedra.cells import Cells
 from .polyhedra.mixture import (
     NUMBERS_AT_ONCE,
@@ -78,6 +79,9 @@ def weighted_points(
     """
     frame = whiten(distribution._replace(df=effective_df(distribution.df)), None)
     work = Work(rng, None, MOST_WORK)
+    if has_curves(region):
+        yield from curved_points(region, frame, work)
+        return
     with np.errstate(all="ignore"):
         branches = first_branches(region)
         every = [Cells(branch.constraints, frame.loc.shape[1]) for branch in branches]

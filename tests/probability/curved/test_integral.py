@@ -1,0 +1,70 @@
+"""Curved regions against quadrature, and against the polyhedra that they can disguise."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import statsmodels_hyptest as ht
+from statsmodels_hyptest.geometry import curves, mapped
+from statsmodels_hyptest.probability import Distribution, engine, has_curves, integrate
+from tests.probability.curved.quadrature import QUICK, SLOW
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_agrees_with_quadrature_and_reaches_rtol(mass, name):
+    case = QUICK[name]
+    found = mass(case.text, case.loc, case.scale, case.df, rtol=0.01)
+    assert abs(found.log - case.log_mass()) < 4 * found.error
+    assert found.error + found.complement_error <= 0.01
+
+
+@pytest.mark.parametrize("name", ["thin band", "band or tail", "order of 10 norms"])
+def test_the_error_is_honest_where_a_mixture_cannot_cover_the_region(mass, monkeypatch, name):
+    monkeypatch.setattr(engine, "MOST_WORK", 2e5)
+    case = SLOW[name]
+    found = mass(case.text, case.loc, case.scale, case.df)
+    assert abs(found.log - case.log_mass()) < 3 * found.error < np.inf
+
+
+def test_a_tiny_complement_keeps_its_digits(mass):
+    found = mass("x0*x1 > 1", [30, 30], rtol=0.01)
+    truth = QUICK["paths with z = 30"].log_mass()
+    assert abs(found.log_complement - truth) < 4 * found.complement_error <= 0.04
+
+
+def test_each_member_of_a_batch_takes_its_own_side(region):
+    locs = np.array([[4.0, 4.0], [0.0, 0.0], [4.0, -4.0]])
+    batch = Distribution(locs, np.tile(np.eye(2), (3, 1, 1)))
+    found = integrate(region("x0*x1 > 1e-9", 2), batch, rtol=0.01, rng=np.random.default_rng(0))
+    exact = integrate(region("x0*x1 > 0", 2), batch, rtol=0.01, rng=np.random.default_rng(0))
+    np.testing.assert_allclose(found.log, exact.log, atol=0.04)
+    np.testing.assert_allclose(found.log_complement, exact.log_complement, atol=0.04)
+
+
+def test_a_region_without_points_is_unknown_and_not_zero(mass):
+    assert mass("x0**2 + x1**2 + 1 < 2*x0*x1", [0, 0]).error == np.inf
+
+
+NAME = st.sampled_from([f"x{i}" for i in range(4)])
+TERM = NAME | NAME.map("abs({})".format) | st.sampled_from(["0.5", "x0 + x1"])
+CHAIN = st.lists(TERM, min_size=2, max_size=4, unique=True).map(" > ".join)
+TEXT = CHAIN | st.builds("{} {} {}".format, CHAIN, st.sampled_from(["&", "or", "& not"]), CHAIN)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(TEXT, st.integers(0, 99), st.sampled_from([None, 1, 30]))
+def test_bending_every_comparison_changes_no_mass(region, text, seed, df):
+    try:
+        flat = region(text, 4)
+    except ht.HypothesisError:
+        assume(False)
+    bent = mapped(flat, lambda form: curves.total([form, curves.product([form] * 3)]))
+    assert has_curves(bent)
+    rng = np.random.default_rng(seed)
+    root = rng.normal(size=(1, 4, 8)) / 3
+    distribution = Distribution(3 * rng.normal(size=(1, 4)), root @ root.transpose(0, 2, 1), df)
+    expected, found = (integrate(each, distribution, rtol=0.02, rng=rng) for each in (flat, bent))
+    for log in (0, 2):
+        error = np.hypot(found[log + 1], expected[log + 1])
+        assert abs(found[log] - expected[log]) <= 4.5 * error + 1e-12
