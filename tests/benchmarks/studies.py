@@ -44,15 +44,6 @@ def time_sample_size():
     return seconds(lambda: ht.sample_size(ORDER, PARAMS)) / seconds(thesis_loop, patience=2)
 
 
-def time_rank():
-    """Thirty predictors with the summary, over the thirty hypotheses typed out."""
-    res = regression(np.arange(30) * 0.03, 300, np.random.default_rng(0))
-    names = res.model.exog_names[1:]
-    typed = [f"absolute {a} > ({', '.join(b for b in names if b != a)})" for a in names]
-    baseline = seconds(lambda: res.bayes_order_test(typed, alternative=None))
-    return seconds(lambda: ht.rank(res).summary()) / baseline
-
-
 def time_magnitude():
     """Seven intervals, over seven t tests."""
     res = regression([0.3, 0.1], 200, np.random.default_rng(0))
@@ -81,7 +72,7 @@ def _fits(count):
     return [regression(list(PARAMS.values()), 200, rng) for _ in range(count)]
 
 
-BENCHMARKS = (time_rank, time_magnitude, time_simulate, time_sample_size, time_combine, time_pool)
+BENCHMARKS = (time_magnitude, time_simulate, time_sample_size, time_combine, time_pool)
 
 
 def study_rows(settings):

@@ -24,6 +24,22 @@ def test_the_size_and_the_curve_match_theory():
     assert f"With {found.nobs} observations" in found.summary().findings[0]
 
 
+def test_a_tiny_sample_that_passes_by_luck_is_no_answer():
+    found = ht.sample_size("a>b>c>d; a=b=c=d", {"a": 0.4, "b": 0.3, "c": 0.2, "d": 0.1}, reps=250)
+    power = found.summary_frame().power
+    assert power[6] > 0.8 > 0.3 > power[48]
+    assert 350 < found.nobs < 480
+
+
+def test_a_late_fall_of_the_power_is_seen():
+    # The order has a head start of 6, which c = 0 makes up until the data show it to be false.
+    design = {"hypotheses": "a > b > 0; c = 0", "params": {"a": 4, "b": 2, "c": 0.02}, "reps": 100}
+    found = ht.sample_size(**design, threshold=1)
+    assert found.summary_frame().power[10] > 0.8
+    assert found.nobs > 10_000
+    assert ht.sample_size(**design, threshold=1, max_nobs=2000).nobs is None
+
+
 def test_against_a_second_hypothesis_on_the_samples_of_simulate():
     design = {"hypotheses": "a = b; a > b", "params": {"a": 0.1 + 0.2, "b": 0.3}, "corr": 0.3}
     found = ht.sample_size(**design, threshold=5)
@@ -40,6 +56,8 @@ def test_against_a_second_hypothesis_on_the_samples_of_simulate():
         ("a > b > c > 0", "false for params"),
         ("abs(b) > abs(c)", "on the boundary"),
         ("a > b + 0.1", "on the boundary"),
+        ("a*a*b > 0.018", "on the boundary"),
+        ("a*b > 0.07", "false for params"),
         ("a > b; a > 0", "H2 is also true"),
         ("a > b; b = 0.2", "H2 is also true"),
     ],

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.studies.simulate.population import read_population
+from statsmodels_hyptest.studies.simulate.normal import read_normal
 from tests.reading import read_estimates
 
 PARAMS = {"a": 0.6, "b": -0.3, "c": 0.1}
@@ -39,10 +39,10 @@ def test_drawn_fits_are_distributed_as_real_ones(ols_fits, standardize):
 
     real = [read_estimates(fit, standardize=standardize) for fit in ols_fits]
     expected = features(np.array([e.params for e in real]), np.array([e.cov for e in real]))
-    population = read_population({**PARAMS, "const": 2}, 1.5, CORR)
-    found = features(*population.fits(8, standardize, 20_000, np.random.default_rng(2)))
+    population = read_normal({**PARAMS, "const": 2}, 1.5, CORR, standardize)
+    found = features(*population.fits(8, 20_000, np.random.default_rng(2))[:2])
     assert min(stats.ks_2samp(*pair).pvalue for pair in zip(found, expected, strict=True)) > 0.001
-    template = population.template(8, standardize)
+    template = population.template(8)
     assert (template.k, template.df_resid) == (real[0].k, real[0].df_resid)
 
 
@@ -76,14 +76,26 @@ def test_the_frame_has_a_row_for_each_replicate_and_listed_hypothesis(res):
     assert_allclose(frame.bf_unconstrained, frame.fit / frame.complexity)
 
 
-def test_the_result_does_not_depend_on_n_jobs():
+@pytest.mark.parametrize("design", [None, "groups"])
+def test_the_result_does_not_depend_on_n_jobs(design):
     def run(**arguments):
-        return ht.simulate("absolute a > b > c", PARAMS, 30, reps=520, rtol=0.05, **arguments).frame
+        text = "absolute a > b > c"
+        return ht.simulate(text, PARAMS, 30, design=design, reps=260, rtol=0.1, **arguments).frame
 
-    with joblib.parallel_config("threading"):
-        assert run(n_jobs=3).equals(run())
-    assert run(n_jobs=2).equals(run())
-    assert not run(rng=1).equals(run())
+    alone = run()
+    for backend in ("threading", "multiprocessing"):
+        with joblib.parallel_config(backend):
+            assert run(n_jobs=2).equals(alone)
+    assert not run(rng=1).equals(alone)
+
+
+def test_the_header_says_whether_the_centres_vary():
+    def centre(text):
+        return ht.simulate(text, PARAMS, 30, reps=1).header["Prior Centre"]
+
+    assert centre("a > b; a = b") == "0"
+    assert centre("a > 0.2; a = 0") == "H1: a = 0.2; H2: 0"
+    assert "in each replicate" in centre("0 < a < 500")
 
 
 def test_memory_is_flat_in_reps():
@@ -152,6 +164,7 @@ def test_a_cell_of_table_9(thesis):
         ({"params": {}}, "from 1 to 200 predictors"),
         ({"params": {"a": np.nan, "b": 1}}, r"params\['a'\]"),
         ({"params": {"a": 1}}, "Unknown name 'b'"),
+        ({"params": {"a": 1, "C(g)[2]": 1}}, "looks like a level"),
         ({"nobs": 4}, "at least 5"),
         ({"nobs": 20.5}, "whole number"),
         ({"sigma": 0}, "sigma must be a positive"),

@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...hypotheses import Hypothesis
-from ..digits import (
-    format_estimate,
-)
+from ..digits import format_estimate
 from ..summary import Summary, Table
+from .simulate import describe_untestable
 
 if TYPE_CHECKING:
     from ...studies import SampleSize
@@ -34,9 +33,11 @@ def summarize_plan(plan: SampleSize) -> Summary:
     ]
     notes = [
         f"power: the probability that {describe_event(plan)}. Parentheses hold its Monte Carlo"
-        " standard error. All sizes share their random numbers.",
+        " standard error.",
         "The answer holds for these true coefficients. Smaller effects need more data.",
     ]
+    if plan.untestable:
+        notes.append(describe_untestable(plan.untestable, f"the samples of {plan.nobs}"))
     return Summary("Sample Size", plan.header, tables, _findings(plan), notes)
 
 
@@ -88,9 +89,7 @@ def why_bounded(hypotheses: Sequence[Hypothesis], standings: Sequence[str]) -> s
 
 def why_short(power: float, most: int) -> str:
     """Say that the search ended at the largest size."""
-    return (
-        f"The power stays below {power:g} up to max_nobs={most}. Raise max_nobs, or ask for less."
-    )
+    return f"The power is below {power:g} even at max_nobs={most}. Raise max_nobs, or ask for less."
 
 
 def for_any_size(header: Mapping[str, str]) -> dict[str, str]:

@@ -3,45 +3,46 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...inference import plain
-from ..digits import (
-    format_error,
-    format_estimate,
-    format_log,
-    format_setting,
-)
+from ..digits import format_error, format_estimate, format_log, format_setting
 from ..summary import Summary, Table
-from .header import describe_point, describe_setup
+from .header import describe_centres, describe_setup
 
 if TYPE_CHECKING:
     from ...studies import Simulation
-    from ...studies.simulate.population import Population
     from ...studies.simulate.replicates import Experiment
+    from ...studies.simulate.spread import Spread
+
+# The Bayes factors whose exceeding is counted, and the quantiles, that summaries show.
+THRESHOLDS = (1, 3, 10)
+LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
 
-def summarize_simulation(simulation: Simulation) -> Summary:
+def summarize_simulation(
+    simulation: Simulation, spreads: Mapping[tuple[str, str], Spread], is_testable: np.ndarray
+) -> Summary:
     """Return the design, the shares of Bayes factors above 1, 3 and 10, and quantiles."""
-    shares, quantiles, means = [], [], []
-    for row, hypothesis in enumerate(simulation.rows.hypotheses):
-        for factor, (above, (values, errors)) in simulation.statistics(row).items():
-            name = f"{hypothesis.label} {factor}"
-            shares.append([name, *map(format_estimate, *above)])
-            # The errors are printed too, so a quantile keeps one uncertain digit.
-            quantiles.append([name, *map(format_log, values, np.nan_to_num(errors) / 10)])
-            quantiles.append(["  relative error", *map(_format_spread, errors)])
-        if not hypothesis.has_equalities:
-            both = [plain(mass.log[:, row]) for mass in simulation.masses]
-            means.append([hypothesis.label, *map(_format_mean, both)])
-    thresholds = [f"above {threshold}" for threshold in simulation.THRESHOLDS]
-    levels = [f"{level:.0%}" for level in simulation.LEVELS.values()]
+    shares, quantiles = [], []
+    for key, (above, above_errors, logs, errors) in spreads.items():
+        shares.append([" ".join(key), *map(format_estimate, above, above_errors)])
+        # The errors are printed too, so a quantile keeps one uncertain digit.
+        quantiles.append([" ".join(key), *map(format_log, logs, np.nan_to_num(errors) / 10)])
+        quantiles.append(["  relative error", *map(_format_spread, errors)])
+    hypotheses = simulation.rows.hypotheses
+    means = [
+        [each.label, *(_format_mean(plain(m.log[is_testable, row])) for m in simulation.masses)]
+        for row, each in enumerate(hypotheses)
+        if not each.has_equalities and is_testable.any()
+    ]
     tables = [
-        Table((hypothesis.label, hypothesis.text) for hypothesis in simulation.rows.hypotheses),
-        Table(shares, ["", *thresholds], "Share of replicates"),
-        Table(quantiles, ["", *levels], "Quantiles"),
+        Table((hypothesis.label, hypothesis.text) for hypothesis in hypotheses),
+        Table(shares, ["", *(f"above {each}" for each in THRESHOLDS)], "Share of replicates"),
+        Table(quantiles, ["", *(f"{level:.0%}" for level in LEVELS.values())], "Quantiles"),
     ]
     if means:
         tables.append(Table(means, ["", "fit", "complexity"], "Means"))
@@ -57,34 +58,49 @@ def summarize_simulation(simulation: Simulation) -> Summary:
             " is taken here as a probability of 0; a prior one leaves the figures unknown."
             ' Leave out method="sampling", or raise draws.'
         )
+    if not is_testable.all():
+        notes.append(describe_untestable(1 - is_testable.mean(), "the samples"))
     return Summary("Simulated Bayes Factors", simulation.header, tables, (), notes)
 
 
-def describe_population(population: Population) -> dict[str, str]:
-    """Return the part of a header that says what the samples are drawn from."""
-    pairs = zip(population.names, population.params, strict=True)
-    between = population.corr[np.triu_indices(len(population.corr), 1)]
-    ends = (between.min(), between.max()) if between.size else (0, 0)
-    return {
-        "True Coefficients": ", ".join(f"{n} = {format_setting(b)}" for n, b in pairs),
-        "Residual SD": format_setting(population.sigma),
-        "Predictors": "standard normal, correlation "
-        + " to ".join(dict.fromkeys(map(format_setting, ends))),
-    }
+def describe_untestable(share: float, samples: str) -> str:
+    """Say how many samples had no test, and how they count."""
+    return (
+        f"{100 * share:.3g}% of {samples} could not be tested, because a level was missing or the"
+        " outcomes were separated. They count as no evidence, a Bayes factor of 1."
+    )
 
 
 def describe_experiment(experiment: Experiment, nobs: int) -> dict[str, str]:
     """Return the header: the test that each replicate gets, and the population."""
-    estimates, prior = experiment.template(nobs), experiment.priors(nobs, 2)
-    used = sorted({i for each in experiment.rows.hypotheses for i in each.coefficients()})
-    one, other = prior.centres[0][:, used]
-    centre = describe_point([estimates.names[position] for position in used], one)
-    if not np.allclose(one, other, atol=0):
-        centre = "closest to the boundaries, in each replicate"
-    header = describe_setup(estimates, experiment.options, prior.scale, centre)
-    return (
-        header | describe_population(experiment.population) | {"Replicates": str(experiment.reps)}
-    )
+    population = experiment.population
+    estimates, scale = population.template(nobs), experiment.priors_at_truth(nobs).scale
+    centre, *others = {
+        describe_centres(experiment.rows, estimates.names, centres)
+        for centres in experiment.centres(nobs).swapaxes(0, 1)
+    }
+    if others:
+        centre = "set by each hypothesis's boundaries, in each replicate"
+    header = describe_setup(estimates, experiment.options, scale, centre)
+    return header | describe_population(population) | {"Replicates": str(experiment.reps)}
+
+
+def describe_population(population: Any) -> dict[str, str]:
+    """Return the part of a header that says what the samples are drawn from."""
+    pairs = zip(population.names, population.params, strict=True)
+    label, truth = "True Coefficients", ", ".join(f"{n} = {format_setting(b)}" for n, b in pairs)
+    if hasattr(population, "corr"):
+        between = population.corr[np.triu_indices(len(population.corr), 1)]
+        ends = map(format_setting, (between.min(), between.max()) if between.size else (0,))
+        drawn = {"Predictors": f"standard normal, correlation {' to '.join(dict.fromkeys(ends))}"}
+    elif population.members is None:
+        label, drawn = "True Means", {"Design": f"{len(population.names)} equal groups"}
+    else:
+        drawn = {"Predictors": f"drawn from the design's {len(population.members)} rows"}
+        if population.cells is not None:
+            drawn["Prior Groups"] = f"{len(set(population.cells))}, as they occur in each sample"
+    sigma = {"Residual SD": format_setting(population.sigma)} if population.sigma else {}
+    return {label: truth} | sigma | drawn
 
 
 def _format_spread(error: float) -> str:

@@ -12,19 +12,8 @@ import pandas as pd
 
 from ... import report
 from ...hypotheses import Hypotheses, Hypothesis
-from ...inference import (
-    progress_bar,
-    warn_if_inaccurate,
-)
-from ...options import (
-    DEFAULTS,
-    read_count,
-    read_jobs,
-    read_options,
-    read_positive,
-    takes_options,
-)
-from ...probability import Mass
+from ...inference import progress_bar
+from ...options import DEFAULTS, read_count, read_jobs, read_options, read_positive, takes_options
 from ...report import plots
 from ...report.digits import share_error
 from ...report.summaries.sample_size import (
@@ -36,8 +25,8 @@ from ...report.summaries.sample_size import (
     why_short,
 )
 from ...report.summaries.simulate import describe_experiment
-from ..simulate.population import read_population
-from ..simulate.replicates import MOST_NOBS, read_experiment
+from ..simulate.arguments import read_experiment
+from ..simulate.replicates import MOST_NOBS
 from .curve import PowerCurve
 from .truth import standing
 
@@ -52,7 +41,10 @@ _Z = 1.96
 _LEAST_EVENTS = 5
 # The relative steps at which bisection stops, for the size and for the ends of its interval.
 _FINE, _COARSE = 0.002, 0.02
-_FUTILE_STEPS = (2, 8, 32, 128)
+# Where no size will do, the curve is shown at these places of the ladder of sizes.
+_FUTILE_RUNGS = slice(1, 8, 2)
+# Otherwise it is shown up to this multiple of the size found.
+_SHOWN_BEYOND = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +54,7 @@ class SampleSize(report.Displayed):
     Attributes
     ----------
     nobs : int or None
-        The smallest sample size with enough power; None if there is none.
+        The sample size from which the power stays at its target or above; None if there is none.
     interval : tuple or None
         A 95% interval for `nobs`, for the error of the simulation. Its upper end is None if
         it lies beyond `max_nobs`.
@@ -82,6 +74,7 @@ class SampleSize(report.Displayed):
     reps: int
     caveat: str | None
     header: Mapping[str, str]
+    untestable: float = 0.0  # the share of the samples of size `nobs`
 
     def summary_frame(self) -> pd.DataFrame:
         """Return the power curve.
@@ -126,35 +119,38 @@ class SampleSize(report.Displayed):
 )
 def sample_size(
     hypotheses: Hypotheses,
-    params: Mapping[str, float],
+    params: Mapping[Any, float] | None = None,
     *,
+    design: Any = None,
     threshold: float = 3,
     power: float = 0.8,
-    sigma: float = 1,
+    sigma: float | None = None,
     corr: Any = None,
     reps: int = 1000,
     max_nobs: int = 1_000_000,
     n_jobs: int | None = 1,
     **options: Any,
 ) -> SampleSize:
-    """Find the smallest sample in which a Bayes factor is likely to pass a threshold.
+    """Find the sample size from which a Bayes factor is likely to pass a threshold.
 
-    Samples are simulated as in `simulate`. The search doubles the size and then bisects, so
-    it takes the power to rise with the size.
+    Samples are simulated as in `simulate`. The power can fall before it rises, so the search
+    starts at `max_nobs` and goes down to the last size that falls short.
 
     Parameters
     ----------
     hypotheses : str, list of str or dict
         One hypothesis, to be tested against its complement; or two, the first against the
         second.
-    params : dict
-        The true coefficient of each predictor, by name.
+    params : dict, optional
+        The true coefficients by name, or the groups' means, as for `simulate`.
+    design : "groups", fit or model, optional
+        The study, as for `simulate`. With ``"groups"`` the size is a multiple of their number.
     threshold : float, default 3
         The Bayes factor to pass, 1 or more.
     power : float, default 0.8
         The probability of passing it.
-    sigma : float, default 1
-        The standard deviation of the errors.
+    sigma : float, optional
+        The standard deviation of the errors, as for `simulate`.
     corr : float or array_like, optional
         The predictors' correlations, as for `simulate`.
     reps : int, default 1000
@@ -181,8 +177,8 @@ def sample_size(
     for name in ("nobs", "alternative", "prior_weights"):
         if name in options:
             raise ValueError(f"{name} does not apply to sample_size. Leave it out.")
-    population = read_population(params, sigma, corr)
-    experiment = read_experiment(hypotheses, population, reps, read_options(options, _DEFAULTS))
+    given = read_options(options, _DEFAULTS)
+    experiment = read_experiment(hypotheses, params, design, sigma, corr, reps, given)
     if experiment.options.method == "sampling":
         raise ValueError(
             'method="sampling" does not apply to sample_size: large samples give counts of zero,'
@@ -198,28 +194,30 @@ def sample_size(
     with progress_bar("Searching sizes", "replicates") as progress:
         curve = PowerCurve(experiment, threshold, most, n_jobs, progress)
         result = _search(curve, power)
-    fit, complexity = (Mass(*mass) for mass in np.concatenate(curve.masses, axis=2))
-    warn_if_inaccurate(fit, complexity, experiment.rows.labels, experiment.options, stacklevel=2)
+    experiment.warn_if_inaccurate(curve.masses)
     return result
 
 
 def _search(curve: PowerCurve, power: float) -> SampleSize:
     experiment, nobs, interval = curve.experiment, None, None
-    hypotheses, true = experiment.rows.hypotheses, experiment.template(MOST_NOBS).params
+    hypotheses, true = experiment.rows.hypotheses, experiment.population.template(MOST_NOBS).params
     standings = [standing(hypothesis, true) for hypothesis in hypotheses]
     caveat = why_bounded(hypotheses, standings)
     if reason := why_futile(hypotheses, standings):
-        for step in _FUTILE_STEPS:
-            curve.at(min(step * curve.least, curve.most))
-    elif nobs := curve.first_reaching(power, _FINE):
+        shown = curve.ladder[_FUTILE_RUNGS] or curve.ladder
+    elif nobs := curve.size_for(power, _COARSE):
         margin = _Z * float(share_error(power, experiment.reps))
-        low = curve.first_reaching(power - margin, _COARSE, lower=True) or nobs
-        interval = low, curve.first_reaching(power + margin, _COARSE)
-        if max(curve.powers) < 1.5 * nobs:
-            curve.at(min(2 * nobs, curve.most))
+        low = curve.size_for(power - margin, _COARSE, lower=True) or nobs
+        high = curve.size_for(power + margin, _COARSE)
+        # The size comes last, so that it rests on all that was simulated near it.
+        nobs = curve.size_for(power, _FINE) or nobs
+        interval = min(low, nobs), high and max(high, nobs)
+        shown = [size for size in curve.ladder if size < _SHOWN_BEYOND * nobs]
     else:
-        reason = caveat or why_short(power, curve.most)
+        reason, shown = caveat or why_short(power, curve.ladder[-1]), curve.ladder
+    for size in shown:
+        curve.at(size)
     powers = dict(sorted(curve.powers.items()))
     header = for_any_size(describe_experiment(experiment, nobs or max(powers)))
-    found = nobs, interval, reason, curve.threshold, power
-    return SampleSize(*found, hypotheses, powers, experiment.reps, caveat, header)
+    found = nobs, interval, reason, curve.threshold, power, hypotheses, powers, experiment.reps
+    return SampleSize(*found, caveat, header, curve.untestable[nobs] if nobs else 0.0)

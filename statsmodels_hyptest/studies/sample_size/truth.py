@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...geometry import AllOf, Form, Region
+from ...geometry import AllOf, Curve, Form, Region
 from ...hypotheses import Hypothesis
 
 # Relative size below which a difference counts as rounding, as that of 0.1 + 0.2 and 0.3.
@@ -29,6 +29,10 @@ def _side(region: Region, params: np.ndarray) -> int:
     if isinstance(region, Form):
         value = float(region.evaluate(params))
         return int(np.sign(value)) * (abs(value) > _ROUNDING * _size(region, params))
+    if isinstance(region, Curve):  # On its boundary, nudges of rounding size change its sign.
+        nudges = _ROUNDING * np.hstack([np.diag(params), -np.diag(params)])
+        signs = np.sign(region.evaluate(params[:, None] + nudges))
+        return int(signs[0]) if (signs == signs[0]).all() else 0
     sides = [_side(part, params) for part in region.parts]
     return min(sides, default=1) if isinstance(region, AllOf) else max(sides, default=-1)
 

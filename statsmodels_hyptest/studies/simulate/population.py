@@ -1,157 +1,69 @@
-"""A true regression, and the OLS fits of samples from it, drawn without drawing any rows."""
+"""What a simulation needs of a population, and the true values that users give for one."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from ...hypotheses import resolve_name
-from ...models import Estimates
-from ...models.estimates import named_intercepts
-from ...models.inputs import as_names, require_distinct
-from ...options import read_number, read_positive
-from ...quantities.standardize import LEVEL, WITH_ERROR_OF_SDS, delta_slope_cov
+from ...models import Estimates, require_distinct
+from ...options import read_number
 
-_MOST_PREDICTORS = 200
-_NEARLY_SINGULAR = 1e-8
+# The time of a replicate grows with the cube of this.
+MOST_PREDICTORS = 200
 
 
-class Population(NamedTuple):
-    """``y = params[0] + x @ params[1:] + sigma * e`` for standard normal x, correlated as given."""
+class Fits(NamedTuple):
+    """The fits of many samples. Every array has the samples on its first axis.
 
-    names: tuple[str, ...]
+    Attributes
+    ----------
+    params, cov, prior_cov, variance_ratio : ndarray
+        As in a `Batch`.
+    lost : ndarray of int
+        The coefficients that a sample lacks, such as those of levels that it missed.
+    is_testable : ndarray of bool
+    """
+
     params: np.ndarray
-    corr: np.ndarray
-    sigma: float
+    cov: np.ndarray
+    prior_cov: np.ndarray
+    variance_ratio: np.ndarray
+    lost: np.ndarray
+    is_testable: np.ndarray
+
+
+class Population(Protocol):
+    """A true model with its predictors. It holds only plain values, so workers can take it."""
 
     @property
-    def least_nobs(self) -> int:
-        """The smallest sample that leaves a residual degree of freedom."""
-        return len(self.names) + 1
+    def names(self) -> tuple[str, ...]:
+        """The model's coefficients."""
 
-    def template(self, nobs: int, standardize: bool | str) -> Estimates:
+    @property
+    def step(self) -> int:
+        """The number of which a planned size is a multiple."""
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the same random numbers give nearly the same fits at neighbouring sizes."""
+
+    def template(self, nobs: int) -> Estimates:
         """Return what all fits of this size share. Its `params` are the values they estimate."""
-        k = len(self.names)
-        named = dict(zip(self.names, self.params, strict=True))
-        if standardize:
-            slopes = self.params[1:]
-            sd = np.hypot(np.sqrt(slopes @ self.corr @ slopes), self.sigma)
-            named = dict(zip(self.names[1:], slopes / sd, strict=True))
-        estimates = Estimates(named, np.ones(len(named)), nobs, nobs - k)
-        estimates = estimates.replace(k=k, model="OLS on simulated data")
-        if not standardize:
-            return estimates
-        scaling = WITH_ERROR_OF_SDS if standardize == "delta" else "standardized"
-        refused = {self.names[0]: LEVEL}
-        return estimates.replace(standardized=standardize, scaling=scaling, refused=refused)
 
-    def fits(
-        self, nobs: int, standardize: bool | str, count: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the estimates and covariances of `count` fits, exactly as distributed.
-
-        The same random numbers are used whatever `nobs` is, so that sizes compare closely.
-        """
-        p = len(self.corr)
-        # Bartlett's factor of the centred cross-products, which are Wishart; then the
-        # residual sum of squares. Chi-squares come by inversion, which is smooth in nobs.
-        squares = special.chdtri(nobs - 1 - np.arange(p + 1), 1 - rng.random((count, p + 1)))
-        triangle = np.tril(rng.standard_normal((count, p, p)), -1)
-        triangle[:, range(p), range(p)] = np.sqrt(squares[:, :p])
-        spread = np.linalg.cholesky(self.corr)
-        root = spread @ triangle
-        means = rng.standard_normal((count, 1, p)) @ spread.T / nobs**0.5
-        residual = self.sigma**2 * squares[:, p]
-
-        # factor @ factor.T is the inverse of X'X, with the constant first.
-        factor = np.zeros((count, p + 1, p + 1))
-        factor[:, 1:, 1:] = np.linalg.inv(root).swapaxes(1, 2)
-        factor[:, :1, 1:] = -means @ factor[:, 1:, 1:]
-        factor[:, 0, 0] = nobs**-0.5
-        noise = factor @ rng.standard_normal((count, p + 1, 1))
-        params = self.params + self.sigma * noise[:, :, 0]
-        cov = factor @ factor.swapaxes(1, 2) * (residual / (nobs - p - 1))[:, None, None]
-        if not standardize:
-            return params, cov
-
-        lengths = np.linalg.norm(root, axis=2)
-        total = ((params[:, None, 1:] @ root) ** 2).sum(axis=(1, 2)) + residual
-        scales = lengths / np.sqrt(total)[:, None]
-        slopes = params[:, 1:] * scales
-        if standardize != "delta":
-            return slopes, cov[:, 1:, 1:] * scales[:, :, None] * scales[:, None, :]
-        unit = root / lengths[:, :, None]
-        pairs = zip(unit @ unit.swapaxes(1, 2), slopes, strict=True)
-        return slopes, np.array([delta_slope_cov(*pair) for pair in pairs]) / nobs
+    def fits(self, nobs: int, count: int, rng: np.random.Generator) -> Fits:
+        """Return the fits of `count` new samples."""
 
 
-def read_population(params: Any, sigma: Any, corr: Any) -> Population:
-    """Validate a design. The intercept is 0 unless `params` names one."""
+def read_values(params: Any, wanted: str) -> dict[str, float]:
+    """Validate true values by name. The parts of a tuple are joined as in ``high:drug``."""
     if not isinstance(params, Mapping | pd.Series):
-        raise ValueError(
-            "params must be a dict of true coefficients by name, such as {'x1': 0.2, 'x2': 0.4},"
-            f" not {type(params).__name__}."
-        )
-    names = as_names(params.keys())
-    require_distinct(names)
-    pairs = zip(names, params.items(), strict=True)
-    values = {name: read_number(f"params[{name!r}]", value) for name, (_, value) in pairs}
-    intercepts = [names[position] for position in named_intercepts(names)] or ["Intercept"]
-    predictors = [name for name in names if name not in intercepts]
-    if len(intercepts) > 1 or not 1 <= len(predictors) <= _MOST_PREDICTORS:
-        raise ValueError(
-            f"params must name from 1 to {_MOST_PREDICTORS} predictors and at most one intercept,"
-            f" not {len(predictors)} and {len(names) - len(predictors)}."
-        )
-    ordered = (*intercepts, *predictors)
-    true = np.array([values.get(name, 0.0) for name in ordered])
-    return Population(ordered, true, _read_corr(corr, predictors), read_positive("sigma", sigma))
-
-
-def _read_corr(corr: Any, names: list[str]) -> np.ndarray:
-    p = len(names)
-    if corr is None:
-        return np.eye(p)
-    if np.isscalar(corr):
-        common, least = read_number("corr", corr), -1 / max(p - 1, 1)
-        if not least + _NEARLY_SINGULAR < common < 1 - _NEARLY_SINGULAR:
-            raise ValueError(
-                f"A correlation that {p} predictors share lies strictly between {least:.3g} and 1,"
-                f" but corr is {common:g}."
-            )
-        return np.where(np.eye(p), 1.0, common)
-
-    wanted = f"corr must be a number, or a {p} by {p} correlation matrix of the predictors"
-    try:
-        matrix = np.array(corr, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{wanted}, but it is no matrix of numbers.") from None
-    if matrix.shape != (p, p):
-        raise ValueError(f"{wanted}, but its shape is {matrix.shape}.")
-    if isinstance(corr, pd.DataFrame):
-        rows, columns = (_places(labels, names) for labels in corr.axes)
-        unlabelled = list(range(p))
-        matrix = matrix[np.ix_(rows or columns or unlabelled, columns or rows or unlabelled)]
-    if not np.isfinite(matrix).all() or not np.allclose(matrix, matrix.T):
-        raise ValueError(f"{wanted}: finite and symmetric.")
-    if not np.allclose(matrix.diagonal(), 1):
-        raise ValueError(f"{wanted}, with ones on its diagonal: the predictors have SD 1.")
-    if np.linalg.eigvalsh(matrix)[0] < _NEARLY_SINGULAR:
-        raise ValueError(
-            "corr is not positive definite: no predictors have these correlations, or they are"
-            " collinear. Move the correlations towards 0."
-        )
-    return (matrix + matrix.T) / 2
-
-
-def _places(labels: pd.Index, names: list[str]) -> list[int]:
-    """Return where each name is among the labels; nothing if there are none."""
-    if labels.equals(pd.RangeIndex(len(labels))):
-        return []
-    positions = [resolve_name(label, names) for label in labels]
-    require_distinct(tuple(names[position] for position in positions))
-    return np.argsort(positions).tolist()
+        raise ValueError(f"params must be a dict of {wanted}, not {type(params).__name__}.")
+    pairs = [
+        (":".join(map(str, key)) if isinstance(key, tuple) else str(key), value)
+        for key, value in params.items()
+    ]
+    require_distinct(tuple(name for name, _ in pairs))
+    return {name: read_number(f"params[{name!r}]", value) for name, value in pairs}

@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
-from ...hypotheses import Hypotheses
-from ...inference import (
-    Batch,
-    Rows,
-    evaluate,
-    read_source,
-    rows_of,
-)
-from ...models import Estimates
-from ...options import (
-    Options,
-    read_count,
-)
+from ...inference import Batch, Rows, evaluate, warn_if_inaccurate
+from ...options import Options
 from ...priors.prior import RowPriors, priors_for
 from ...probability import Mass
 from .population import Population
 
 MOST_NOBS = 10**12
-_MOST_REPS = 10**7
 # A chunk's size follows from the design alone, so that n_jobs cannot change a result.
 _CHUNK, _CHUNK_NUMBERS = 250, 1 << 20
+# Not every backend of joblib can hand over chunks as they finish, so they run in rounds, each
+# with this many for a worker.
+_ROUND = 4
+# Replicates from which the header learns whether the prior's centre varies.
+_GLANCE = 50
 
 
 class Experiment(NamedTuple):
@@ -42,53 +37,69 @@ class Experiment(NamedTuple):
     def run(
         self, nobs: int, n_jobs: int | None, progress: tqdm, wanted: np.ndarray | None = None
     ) -> tuple[Mass, Mass]:
-        """Return the fit and complexity of every row in every replicate, or in those marked."""
+        """Return the fit and complexity of every row in every replicate, or in those marked.
+
+        They are NaN in an untestable replicate.
+        """
         wanted = np.ones(self.reps, bool) if wanted is None else wanted
         size = min(_CHUNK, _CHUNK_NUMBERS // len(self.population.names) ** 2)
-        self.priors(nobs, 1)  # What is wrong with the design fails here, not in a worker.
+        starts = [at for at in range(0, self.reps, size) if wanted[at : at + size].any()]
         masses = np.empty((2, len(Mass._fields), wanted.sum(), len(self.rows.labels)))
-        chunks = Parallel(n_jobs, return_as="generator")(
-            delayed(_test_chunk)(self, nobs, start, wanted[start : start + size])
-            for start in range(0, self.reps, size)
-            if wanted[start : start + size].any()
-        )
-        done = 0
-        for chunk in chunks:
-            masses[:, :, done : done + chunk.shape[2]] = chunk
-            done += chunk.shape[2]
-            progress.update(chunk.shape[2])
+        done, together = 0, _ROUND * effective_n_jobs(n_jobs)
+        with Parallel(n_jobs) as parallel:
+            for first in range(0, len(starts), together):
+                for chunk in parallel(
+                    delayed(self._test_chunk)(nobs, start, wanted[start : start + size])
+                    for start in starts[first : first + together]
+                ):
+                    masses[:, :, done : done + chunk.shape[2]] = chunk
+                    done += chunk.shape[2]
+                    progress.update(chunk.shape[2])
         return Mass(*masses[0]), Mass(*masses[1])
 
-    def template(self, nobs: int) -> Estimates:
-        """Return what all fits of this size share."""
-        return self.population.template(nobs, self.options.standardize)
+    def warn_if_inaccurate(self, runs: Sequence[tuple[Mass, Mass]]) -> None:
+        """Warn the caller of a public function once, if a test in some runs missed `rtol`."""
+        masses = np.concatenate(runs, axis=2)
+        fit, complexity = masses[:, :, ~np.isnan(masses[0, 0, :, 0])]
+        warn_if_inaccurate(Mass(*fit), Mass(*complexity), self.rows.labels, self.options, 3)
 
-    def fits(self, nobs: int, count: int, rng: np.random.Generator) -> Batch:
-        """Return `count` new fits."""
-        params, cov = self.population.fits(nobs, self.options.standardize, count, rng)
-        return Batch(self.template(nobs), params, cov, cov)
+    @property
+    def least_nobs(self) -> int:
+        """The smallest sample that has a residual degree of freedom and the prior's share."""
+        share = self.priors_at_truth(MOST_NOBS).scale.share
+        return max(len(self.population.names) + 1, math.ceil(share))
 
-    def priors(self, nobs: int, count: int) -> RowPriors:
-        """Return the priors of a few replicates."""
-        batch = self.fits(nobs, count, np.random.default_rng(0))
-        return priors_for(self.rows, batch, self.options)
+    def priors_at_truth(self, nobs: int) -> RowPriors:
+        """Return the priors of a fit that hits the true values, refusing what no fit can have."""
+        return priors_for(self.rows, Batch.of([self.population.template(nobs)]), self.options)
 
+    def centres(self, nobs: int) -> np.ndarray:
+        """Return the priors' centres in some replicates, with shape (rows, replicates, k)."""
+        wanted = np.ones(_GLANCE, bool)
+        batches = self._batches(nobs, wanted, np.random.default_rng(0))
+        priors = [priors_for(self.rows, batch, self.options) for _, batch in batches]
+        return np.hstack([each.centres for each in priors or [self.priors_at_truth(nobs)]])
 
-def read_experiment(
-    hypotheses: Hypotheses, population: Population, reps: Any, options: Options
-) -> Experiment:
-    """Validate the hypotheses and the options of a simulation."""
-    if options.groups is not None:
-        raise ValueError("groups does not apply to a simulation: its predictors are all normal.")
-    reps = read_count("reps", reps, _MOST_REPS)
-    source = read_source(population.template(population.least_nobs, options.standardize), options)
-    seed = int(np.random.default_rng(options.rng).integers(2**63))
-    rows = rows_of(source.compile(hypotheses), options)
-    return Experiment(population, rows, source.options._replace(rng=seed), reps)
+    def _test_chunk(self, nobs: int, start: int, wanted: np.ndarray) -> np.ndarray:
+        # Unless sizes can share their random numbers smoothly, independent errors serve a search
+        # best: they average out.
+        key = (start,) if self.population.is_smooth else (start, nobs)
+        rng = np.random.default_rng(np.random.SeedSequence(self.options.rng, spawn_key=key))
+        masses = np.full((2, len(Mass._fields), len(wanted), len(self.rows.labels)), np.nan)
+        for members, batch in self._batches(nobs, wanted, rng):
+            masses[:, :, members] = evaluate(self.rows, batch, self.options, rng).masses
+        return masses[:, :, wanted]
 
-
-def _test_chunk(experiment: Experiment, nobs: int, start: int, wanted: np.ndarray) -> np.ndarray:
-    rng = np.random.default_rng(np.random.SeedSequence(experiment.options.rng, spawn_key=(start,)))
-    shared, params, cov, *_ = experiment.fits(nobs, len(wanted), rng)
-    batch = Batch(shared, params[wanted], cov[wanted], cov[wanted])
-    return np.array(evaluate(experiment.rows, batch, experiment.options, rng).masses)
+    def _batches(
+        self, nobs: int, wanted: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Draw fits, and yield the wanted and testable ones by their number of coefficients."""
+        fits, template = (
+            self.population.fits(nobs, len(wanted), rng),
+            self.population.template(nobs),
+        )
+        wanted = wanted & fits.is_testable
+        for lost in np.unique(fits.lost[wanted]).tolist():
+            members, df = wanted & (fits.lost == lost), template.df_resid
+            shared = template.replace(k=template.k - lost, df_resid=df and df + lost)
+            yield members, Batch(shared, *(part[members] for part in fits[:4]))

@@ -1,4 +1,4 @@
-"""How the Bayes factors behave over repeated samples from a known regression."""
+"""How the Bayes factors behave over repeated samples from a known population."""
 
 from __future__ import annotations
 
@@ -13,28 +13,24 @@ import pandas as pd
 from ... import report
 from ...hypotheses import Hypotheses
 from ...inference import (
-    LogValue,
     Rows,
     bayes_factors,
     frame_columns,
     plain,
     progress_bar,
-    warn_if_inaccurate,
 )
-from ...options import (
-    DEFAULTS,
-    read_choice,
-    read_count,
-    read_jobs,
-    read_options,
-    takes_options,
-)
+from ...options import DEFAULTS, read_choice, read_count, read_jobs, read_options, takes_options
 from ...probability import Mass
 from ...report import plots
-from ...report.digits import share_error
-from ...report.summaries.simulate import describe_experiment, summarize_simulation
-from .population import read_population
-from .replicates import MOST_NOBS, read_experiment
+from ...report.summaries.simulate import (
+    LEVELS,
+    THRESHOLDS,
+    describe_experiment,
+    summarize_simulation,
+)
+from .arguments import read_experiment
+from .replicates import MOST_NOBS
+from .spread import Spread, spread_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,9 +38,7 @@ if TYPE_CHECKING:
 
 # Sampling error between replicates dwarfs a numerical error of this size.
 _DEFAULTS = DEFAULTS._replace(rtol=0.01)
-_THRESHOLDS = (1, 3, 10)
-_LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
-_KINDS = ("bf_unconstrained", "bf_complement", "fit")
+_FACTORS = ("bf_unconstrained", "bf_complement")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,14 +57,12 @@ class Simulation(report.Displayed):
     masses: tuple[Mass, Mass]
     header: Mapping[str, str]
 
-    THRESHOLDS = _THRESHOLDS
-    LEVELS = _LEVELS
-
     @cached_property
     def frame(self) -> pd.DataFrame:
         """DataFrame: every replicate's test, indexed by ``replicate`` and ``label``.
 
         It has the columns of a single test's ``summary_frame()``, for the listed hypotheses.
+        They are NaN where a sample could not be tested.
         """
         labels = [hypothesis.label for hypothesis in self.rows.hypotheses]
         columns = frame_columns(bayes_factors(*self.masses, self.rows.weights))
@@ -90,13 +82,14 @@ class Simulation(report.Displayed):
             Indexed by ``label`` and ``factor`` (``bf_unconstrained`` or ``bf_complement``).
             ``above_1``, ``above_3`` and ``above_10`` are shares of the replicates, and ``q05``,
             ``q25``, ``q50``, ``q75`` and ``q95`` are quantiles. Each has a column ending in
-            ``_error`` with its Monte Carlo standard error, of the log for a quantile.
+            ``_error`` with its Monte Carlo standard error, of the log for a quantile. A sample
+            that could not be tested counts as a Bayes factor of 1.
         """
-        rows = {}
-        for row, hypothesis in enumerate(self.rows.hypotheses):
-            for factor, ((shares, errors), (quantiles, spreads)) in self.statistics(row).items():
-                rows[hypothesis.label, factor] = [*shares, *plain(quantiles), *errors, *spreads]
-        names = [*(f"above_{threshold}" for threshold in _THRESHOLDS), *_LEVELS]
+        rows = {
+            key: [*each.shares, *plain(each.log_quantiles), *each.share_errors, *each.log_errors]
+            for key, each in self._spreads.items()
+        }
+        names = [*(f"above_{threshold}" for threshold in THRESHOLDS), *LEVELS]
         index = pd.MultiIndex.from_tuples(rows, names=["label", "factor"])
         return pd.DataFrame(list(rows.values()), index, [*names, *(f"{n}_error" for n in names)])
 
@@ -107,7 +100,7 @@ class Simulation(report.Displayed):
         -------
         Summary
         """
-        return summarize_simulation(self)
+        return summarize_simulation(self, self._spreads, self._is_testable)
 
     def plot(self, kind: str = "bf_unconstrained", ax: Axes | None = None) -> Figure:
         """Draw the distribution of a column over the replicates, for each hypothesis.
@@ -123,8 +116,8 @@ class Simulation(report.Displayed):
         -------
         matplotlib.figure.Figure
         """
-        kind = read_choice(_KINDS, "kind", kind)
-        logs = self._figures[kind].log
+        kind = read_choice((*_FACTORS, "fit"), "kind", kind)
+        logs = self._logs[kind]
         columns = {
             f"{hypothesis.label}: {hypothesis.text}": logs[:, row]
             for row, hypothesis in enumerate(self.rows.hypotheses)
@@ -134,46 +127,64 @@ class Simulation(report.Displayed):
             raise ValueError("With equalities, fit is no probability. Plot a Bayes factor instead.")
         return plots.plot_replicates(columns, kind, self.nobs, ax)
 
-    def statistics(self, row: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Return, for both Bayes factors of a row, the shares and the log quantiles with errors."""
-        return {factor: _statistics(self._figures[factor].log[:, row]) for factor in _KINDS[:2]}
+    @property
+    def _is_testable(self) -> np.ndarray:
+        return ~np.isnan(self.masses[0].log[:, 0])
 
     @cached_property
-    def _figures(self) -> dict[str, LogValue]:
-        # Dropping the replicates with a posterior count of zero would bias every share.
-        return bayes_factors(*self.masses, self.rows.weights, trust_zero=True)
+    def _logs(self) -> dict[str, np.ndarray]:
+        # Dropping the replicates with a count of zero, or with no test, would bias every share.
+        figures = bayes_factors(*self.masses, self.rows.weights, trust_zero=True)
+        tested = self._is_testable
+        logs = {kind: np.where(tested[:, None], figures[kind].log, 0.0) for kind in _FACTORS}
+        return logs | {"fit": figures["fit"].log[tested]}
+
+    @cached_property
+    def _spreads(self) -> dict[tuple[str, str], Spread]:
+        return {
+            (hypothesis.label, factor): spread_of(self._logs[factor][:, row])
+            for row, hypothesis in enumerate(self.rows.hypotheses)
+            for factor in _FACTORS
+        }
 
 
 @takes_options(_DEFAULTS, without=["groups"])
 def simulate(
     hypotheses: Hypotheses,
-    params: Mapping[str, float],
+    params: Mapping[Any, float] | None,
     nobs: int,
     *,
-    sigma: float = 1,
+    design: Any = None,
+    sigma: float | None = None,
     corr: Any = None,
     reps: int = 1000,
     n_jobs: int | None = 1,
     **options: Any,
 ) -> Simulation:
-    """Test hypotheses on many samples from a linear regression with known coefficients.
+    """Test hypotheses on many samples from a model with known coefficients.
 
-    Each sample has standard normal predictors and normal errors, and is fitted by OLS with
-    an intercept. The time does not depend on `nobs`. `rng` also seeds the samples.
+    Each sample gets the test that its fit would get from `bayes_order_test`. `rng` also seeds
+    the samples.
 
     Parameters
     ----------
     hypotheses : str, list of str or dict
         As for `bayes_order_test`.
-    params : dict
-        The true coefficient of each predictor, by name. ``Intercept`` is 0 unless given.
+    params : dict or None
+        The true coefficients by name, or the groups' means. Those left out are 0, or those of
+        the fit that is the `design`.
     nobs : int
-        The size of each sample.
-    sigma : float, default 1
-        The standard deviation of the errors.
+        The size of each sample, all groups together.
+    design : "groups", fit or model, optional
+        ``"groups"`` compares groups of equal size. An OLS, WLS, logit or Poisson model, fitted or
+        not, supplies the rows from which the predictors are drawn. The default is a linear
+        regression on standard normal predictors, with an intercept.
+    sigma : float, optional
+        The standard deviation of a linear model's normal errors. The default is 1, or that of
+        the fit.
     corr : float or array_like, optional
-        The correlation of every two predictors, or a matrix: in the order of `params`, or a
-        DataFrame labelled by name. By default they are independent.
+        Without `design`, the correlation of every two predictors, or a matrix: in the order of
+        `params`, or a DataFrame labelled by name. By default they are independent.
     reps : int, default 1000
         The number of samples.
     n_jobs : int or None, default 1
@@ -186,31 +197,13 @@ def simulate(
     Simulation
         Has ``frame``, ``summary()``, ``summary_frame()`` and ``plot()``.
     """
-    population = read_population(params, sigma, corr)
     nobs, n_jobs = read_count("nobs", nobs, MOST_NOBS), read_jobs(n_jobs)
-    if nobs < population.least_nobs:
-        raise ValueError(
-            f"nobs must be at least {population.least_nobs} to fit {len(population.names)}"
-            f" coefficients, the intercept included, not {nobs}."
-        )
-    experiment = read_experiment(hypotheses, population, reps, read_options(options, _DEFAULTS))
-    rows = experiment.rows
+    given = read_options(options, _DEFAULTS)
+    experiment = read_experiment(hypotheses, params, design, sigma, corr, reps, given)
+    if nobs <= (k := len(experiment.population.names)):
+        raise ValueError(f"nobs must be at least {k + 1} to fit {k} coefficients, not {nobs}.")
+    header = describe_experiment(experiment, nobs)  # A prior that no fit can have fails here.
     with progress_bar("Simulating", "replicates", experiment.reps) as progress:
         masses = experiment.run(nobs, n_jobs, progress)
-    warn_if_inaccurate(*masses, rows.labels, experiment.options, stacklevel=2)
-    return Simulation(nobs, experiment.reps, rows, masses, describe_experiment(experiment, nobs))
-
-
-def _statistics(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the shares above the thresholds and the log quantiles, each over its errors."""
-    reps, levels = len(logs), np.array(list(_LEVELS.values()))
-    if np.isnan(logs).any():
-        return np.full((2, len(_THRESHOLDS)), np.nan), np.full((2, len(levels)), np.nan)
-    shares = (logs[:, None] > np.log(_THRESHOLDS)).mean(axis=0)
-    # A quantile's error is that of its level, read off the sample; two SEs make that steadier.
-    reach = 2 * share_error(levels, reps)
-    at = np.clip([levels - reach, levels, levels + reach], 0, 1)
-    low, quantiles, high = np.quantile(logs, at, method="inverted_cdf")
-    with np.errstate(invalid="ignore"):  # Counts of zero leave infinite quantiles.
-        spreads = np.where((reach < levels) & (reach < 1 - levels), (high - low) / 4, np.nan)
-    return np.array([shares, share_error(shares, reps)]), np.array([quantiles, spreads])
+    experiment.warn_if_inaccurate([masses])
+    return Simulation(nobs, experiment.reps, experiment.rows, masses, header)
