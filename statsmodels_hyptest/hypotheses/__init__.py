@@ -8,7 +8,7 @@ work, so that any text quickly gives a `Hypothesis` or an error that points at t
 
 from .compiler import Hypotheses, compile_hypotheses
 from .hypothesis import Constraint, Expansion, Hypothesis
-from .meaning.values import size_of
+from .meaning.arithmetic import size_of
 from .syntax.names import quote, resolve_name, resolve_names
 from .vocabulary import Levels, Vocabulary
 

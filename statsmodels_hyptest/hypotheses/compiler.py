@@ -15,7 +15,7 @@ from .meaning.conditions import read
 from .meaning.values import OUT_OF_RANGE
 from .messages import pointed
 from .solve.curved import Tie
-from .solve.pieces import EXPANDING_STEPS, Solver
+from .solve.pieces import Solver
 from .solve.signs import MAX_BRANCHES, has_ties
 from .syntax.names import NONE_REFUSED, Names
 from .syntax.scanner import Scanner
@@ -100,7 +100,8 @@ def _labels(keys: Iterable[object]) -> list[str]:
 
 
 def _compiled(label: str, tokens: list[Token], text: str, names: Names) -> Hypothesis:
-    whole, expansions, with_one, as_ratios = read(tokens, text, names)
+    reading = read(tokens, text, names)
+    whole = reading.condition
     leaves = culprits = comparisons(whole)
     try:
         solver = Solver()
@@ -120,20 +121,9 @@ def _compiled(label: str, tokens: list[Token], text: str, names: Names) -> Hypot
                 f"{listing([leaf.text for leaf in leaves], 'or')}."
             )
         else:
-            solver.expanding.left = (
-                EXPANDING_STEPS  # The same work once more, comparison by comparison.
-            )
-            constraints = _distinct(leaves, solver)
-            return Hypothesis(
-                label,
-                spelled(tokens),
-                pieces,
-                constraints,
-                boundary,
-                expansions,
-                with_one,
-                as_ratios,
-            )
+            # Without equalities the solver knows each comparison's region already.
+            constraints = _distinct(leaves, Solver() if pieces[0].equalities else solver)
+            return Hypothesis(label, spelled(tokens), pieces, constraints, boundary, *reading[1:])
     except OutOfWork:
         problem = (
             "takes too much work to solve. Equalities and ties under abs() may split into "

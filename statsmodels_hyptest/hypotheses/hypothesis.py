@@ -59,6 +59,8 @@ class Hypothesis:
         The bare names in chains that hold the number 1. On a log scale, ratios may be meant.
     as_ratios : str
         The text with ``exp`` around those names, or empty.
+    only_sized : tuple of int
+        The positions of the coefficients that it uses only through ``size``.
     """
 
     label: str
@@ -69,6 +71,7 @@ class Hypothesis:
     expansions: tuple[Expansion, ...] = ()
     compared_with_one: tuple[str, ...] = ()
     as_ratios: str = ""
+    only_sized: tuple[int, ...] = ()
 
     @property
     def has_equalities(self) -> bool:
@@ -91,5 +94,9 @@ class Hypothesis:
         constraints = [c._replace(form=renumbered(c.form, position)) for c in self.constraints]
         boundary = tuple([renumbered(form, position) for form in self.boundary])
         return replace(
-            self, pieces=tuple(pieces), constraints=tuple(constraints), boundary=boundary
+            self,
+            pieces=tuple(pieces),
+            constraints=tuple(constraints),
+            boundary=boundary,
+            only_sized=tuple([position[i] for i in self.only_sized if i in position]),
         )

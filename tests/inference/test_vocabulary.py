@@ -119,3 +119,8 @@ def test_tuple_columns_go_by_what_the_summary_prints(frame):
     res = sm.OLS(frame.y, exog).fit()
     assert "('x', 1)" in str(res.summary())
     assert compiled(res, "('x', 1) > ('z', 2)")[0].pieces == compiled(res, "x_1 > z_2")[0].pieces
+
+
+def test_coefficients_used_only_through_size_are_marked(frame):
+    res = smf.ols("y ~ g + x + z", frame).fit()
+    assert compiled(res, "size(g) > size(x) & x > z")[0].only_sized == (1, 2)

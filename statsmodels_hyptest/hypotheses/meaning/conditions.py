@@ -14,8 +14,9 @@ from ..syntax.names import Names
 from ..syntax.parser import Parser
 from ..syntax.tokens import NAMING, Token, spelled
 from ..syntax.tree import Node
+from .arithmetic import Value
 from .comparisons import Comparison, Condition, junction
-from .values import NO_COMPARISON, OUT_OF_RANGE, Value, Values
+from .values import NO_COMPARISON, OUT_OF_RANGE, Values
 
 # What the sampler can integrate, and what two groups of that many coefficients expand to.
 MAX_COEFFICIENTS = 200
@@ -38,6 +39,7 @@ class Reading(NamedTuple):
     expansions: tuple[Expansion, ...]
     compared_with_one: tuple[str, ...]
     as_ratios: str
+    only_sized: tuple[int, ...]
 
 
 def read(tokens: Sequence[Token], text: str, names: Names) -> Reading:
@@ -47,7 +49,7 @@ def read(tokens: Sequence[Token], text: str, names: Names) -> Reading:
     values = Values(words, text, names, absolute=len(words) < len(tokens))
     writer = _Writer(values)
     condition = writer.condition(tree)
-    if (used := len(values.used)) > MAX_COEFFICIENTS:
+    if (used := len(values.named | values.sized)) > MAX_COEFFICIENTS:
         message = f"A hypothesis may use {MAX_COEFFICIENTS} coefficients; this one has {used}."
         raise values.fault(message, 0, len(words))
     bare = writer.compared_with_one if len(words) == len(tokens) else {}
@@ -56,6 +58,7 @@ def read(tokens: Sequence[Token], text: str, names: Names) -> Reading:
         tuple(values.expansions.values()),
         tuple(dict.fromkeys([token.text for token in bare])),
         spelled(words, "exp", bare) if bare else "",
+        tuple(sorted(values.sized - values.named)),
     )
 
 

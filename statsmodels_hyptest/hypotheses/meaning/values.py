@@ -1,22 +1,20 @@
-"""Arithmetic on coefficients, numbers and groups of them."""
+"""The value of a tree, for each member of the groups in it."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
 
 from ...errors import HypothesisError, ModelError, shortened
 from ...geometry import Budget, Curve, Expression, Form, OutOfWork, curves
-from ...geometry.algebra import LARGEST, in_range, is_constant, number, rescaled
+from ...geometry.algebra import LARGEST, in_range, number
 from ..hypothesis import Expansion
 from ..messages import fault
 from ..syntax.names import Names
 from ..syntax.numerals import ambiguous_numeral, numeral_names
 from ..syntax.tokens import NAMING, Token, spelled
 from ..syntax.tree import Node
+from .arithmetic import Value, applied, bracketed, is_number, negated, size_of, why_undefined
 
 # What groups may expand to within a second. A term in a curve takes as long as many in a form.
 MAX_TERMS = 500_000
@@ -31,29 +29,8 @@ NO_COMPARISON = (
     "A comparison is missing: compare this using >, < or =, as in a > 0. To compare with several "
     "values, write a > (b, c), or a > b or a > c."
 )
-_UNDEFINED = (
-    "This is undefined where {0} is negative or zero, which the uncertainty of an estimate always "
-    "allows. Use abs({0}), or apply the inverse to the other side, as in a > exp(b) for log(a) > b."
-)
 _CONDITIONS = ("or", "not", "chain", "increasing", "decreasing")
-_POOLING = ("mean", "size")
 _ARITHMETIC = ("sum", "product", "power", "sign")
-_FUNCTIONS: dict[str, Callable[[Expression], Expression]] = {
-    "abs": curves.absolute_value,
-    "exp": curves.exp,
-    "log": curves.log,
-    "ln": curves.log,
-    "sqrt": lambda value: curves.power(value, number(0.5)),
-}
-
-
-class Value(NamedTuple):
-    """A function of the coefficients with its text, its length and its levels of curvature."""
-
-    expression: Expression
-    text: str
-    terms: int = 1
-    depth: int = 0
 
 
 class Values:
@@ -62,7 +39,9 @@ class Values:
     def __init__(self, tokens: Sequence[Token], text: str, names: Names, absolute: bool) -> None:
         self.tokens = tokens
         self.expansions: dict[str, Expansion] = {}
-        self.used: set[int] = set()
+        # The positions of the coefficients that are used outside size(), and through it.
+        self.named: set[int] = set()
+        self.sized: set[int] = set()
         self._text, self._names, self._is_absolute = text, names, absolute
         self._budget = Budget(MAX_TERMS)
 
@@ -102,15 +81,15 @@ class Values:
             return [self._coefficient(token.position, token.text)]
         if kind == "group":
             return self._members(node, in_order)
+        if kind == "size":
+            return [self._size(node)]
         if kind in _CONDITIONS:
             if kind == "or" and (part := node.parts[0]).kind not in _CONDITIONS:
                 raise self.fault(NO_COMPARISON, part.first, part.stop)
             message = "A comparison cannot be used as a value. Join comparisons with & or 'or'."
             raise self.fault(message, node.first, node.stop)
         # Brackets nest deep, so the recursion takes no frame beside this one.
-        operands = list(
-            map(self.of, node.parts, itertools.repeat(in_order and kind not in _POOLING))
-        )
+        operands = list(map(self.of, node.parts, itertools.repeat(in_order and kind != "mean")))
         if kind in ("and", "open"):
             return [value for operand in operands for value in operand]
         try:
@@ -118,8 +97,6 @@ class Values:
                 text = self.tokens[node.first].text
                 is_zero = not text.partition("e")[0].strip("0.")
                 return [Value(number(0.0 if is_zero else in_range(float(text))), text)]
-            if kind == "size":
-                return [self._size(node)]
             if kind == "mean":
                 return [self._mean(node, operands[0])]
             return [self._applied(node, values) for values in self._aligned(node, operands)]
@@ -127,7 +104,7 @@ class Values:
             raise self.fault(OUT_OF_RANGE, node.first, node.stop) from None
 
     def _coefficient(self, position: int, text: str) -> Value:
-        self.used.add(position)
+        self.named.add(position)
         form = Form(((position, 1.0),))
         if self._is_absolute:
             return Value(Form((), ((form, 1.0),)), f"abs({text})")
@@ -148,7 +125,7 @@ class Values:
                     node.stop,
                 ) from None
         else:
-            self.expansions[token.text] = Expansion(token.text, token.group.members or ("0",))
+            self._note(token)
         values = [
             Value(Form(), "0")
             if name is None
@@ -157,6 +134,9 @@ class Values:
         ]
         self.count(values, 2, node)
         return values
+
+    def _note(self, token: Token) -> None:
+        self.expansions[token.text] = Expansion(token.text, token.group.members or ("0",))
 
     def _size(self, node: Node) -> Value:
         contribution = self._names.vocabulary.contribution
@@ -173,6 +153,7 @@ class Values:
             if token.kind == "name":
                 positions.append(token.position)
             elif token.kind == "group":
+                self._note(token)
                 positions += [self._names.positions[name] for name in token.group.members]
             elif token.kind not in ("comma", "and", "open", "close"):
                 message = "size() takes a term or a list of names, as in size(a, b)."
@@ -183,7 +164,9 @@ class Values:
             expression = size_of(contribution(sorted(set(positions)))) if positions else Form()
         except ModelError as error:
             raise ModelError(str(self.fault(str(error), node.first, node.stop))) from None
-        self.used |= expression.coefficients()
+        except OverflowError:
+            raise self.fault(OUT_OF_RANGE, node.first, node.stop) from None
+        self.sized |= expression.coefficients()
         return value._replace(expression=expression)
 
     def _mean(self, node: Node, members: list[Value]) -> Value:
@@ -205,7 +188,7 @@ class Values:
             self.count(operand, sizes[0] // len(operand), node)
         if node.kind in _ARITHMETIC:
             operands = [
-                list(map(_bracketed, operand)) if part.kind == "open" else operand
+                list(map(bracketed, operand)) if part.kind == "open" else operand
                 for part, operand in zip(node.parts, operands, strict=True)
             ]
         return [[operand[i % len(operand)] for operand in operands] for i in range(sizes[0])]
@@ -215,7 +198,7 @@ class Values:
         has_variable = False
         for index, operator in enumerate(node.operators):
             left, right = node.parts[index : index + 2]
-            has_variable |= not _is_number(operands[index][0].expression)
+            has_variable |= not is_number(operands[index][0].expression)
             if has_variable and not operator.text and node.operators[index - 1].text == "/":
                 message = "It is unclear what this divides by. Add parentheses, as in a/(2*b)."
                 raise self.fault(message, node.first, right.stop)
@@ -232,30 +215,16 @@ class Values:
 
     def _applied(self, node: Node, values: list[Value]) -> Value:
         kind, first = node.kind, values[0]
-        symbols = ["", *[operator.text or "*" for operator in node.operators]]
-        expressions = [value.expression for value in values]
+        symbols = [operator.text or "*" for operator in node.operators]
         if kind == "sign":
-            is_negative = symbols.count("-") % 2
-            result = curves.rescaled(first.expression, -1.0 if is_negative else 1.0)
-            return first._replace(expression=result, text="-" * is_negative + first.text)
+            return negated(first) if symbols.count("-") % 2 else first
         try:
-            if kind == "sum":
-                signs = [-1.0 if symbol == "-" else 1.0 for symbol in symbols]
-                result = curves.total(map(curves.rescaled, expressions, signs))
-                symbols[1:] = [f" {symbol} " for symbol in symbols[1:]]
-            elif kind == "product":
-                result = _product(expressions, symbols)
-            elif kind == "power":
-                result = curves.power(*expressions)
-            else:
-                result = _FUNCTIONS[kind](first.expression)
+            return self._combined(node, *applied(kind, symbols, values), values)
         except curves.Undefined:
-            message = _why_undefined(kind, first)
+            message = why_undefined(kind, first)
             for column in self._names.matching(f"np.{kind}({first.text})"):
                 message += f" For the column of that name, write {column}."
             raise self.fault(message, node.first, node.stop) from None
-        text = "".join([s + value.text for s, value in zip(symbols, values, strict=True)])
-        return self._combined(node, result, text if node.operators else f"{kind}({text})", values)
 
     def _combined(self, node: Node, result: Expression, text: str, values: list[Value]) -> Value:
         value = Value(result, text, sum([each.terms for each in values]))
@@ -269,44 +238,3 @@ class Values:
             if numerals := numeral_names(self.tokens[node.first : node.stop]):
                 raise ambiguous_numeral(numerals[0], self._text)
         return value
-
-
-def size_of(matrix: np.ndarray) -> Expression:
-    """Return the norm of ``matrix @ coefficients``."""
-    rows = [[(i, in_range(w)) for i, w in enumerate(row) if w] for row in matrix.tolist()]
-    return curves.norm([Form(tuple(row)) for row in rows])
-
-
-def _is_number(expression: Expression) -> bool:
-    return isinstance(expression, Form) and is_constant(expression)
-
-
-def _bracketed(value: Value) -> Value:
-    is_compound = value.terms > 1 or value.text.startswith("-")
-    return value._replace(text=f"({value.text})") if is_compound else value
-
-
-def _product(factors: list[Expression], symbols: list[str]) -> Expression:
-    """Multiply and divide, with the numbers apart so that ``a/3*3`` is exactly a."""
-    scale, variables = number(1.0), []
-    for factor, symbol in zip(factors, symbols, strict=True):
-        if not (isinstance(factor, Form) and is_constant(factor)):
-            variables.append(curves.power(factor, number(-1.0)) if symbol == "/" else factor)
-        elif symbol != "/":
-            scale = rescaled(scale, factor.constant)
-        elif factor.constant:
-            scale = rescaled(scale, 1.0, factor.constant)
-        else:
-            raise curves.Undefined
-    if not variables:
-        return scale
-    whole = curves.product(variables) if variables[1:] else variables[0]
-    return curves.rescaled(whole, scale.constant)
-
-
-def _why_undefined(kind: str, operand: Value) -> str:
-    if kind == "product":
-        return "This divides by zero. Change the divisor."
-    if _is_number(operand.expression):
-        return f"This is undefined, since {shortened(operand.text)} is not positive."
-    return _UNDEFINED.format(shortened(operand.text))

@@ -26,7 +26,7 @@ from .simplify import simplified
 from .subspace import Subspace
 
 # Running out of work refuses a hypothesis while expanding, but only keeps constraints in tidying.
-EXPANDING_STEPS = SEARCH_STEPS
+_EXPANDING_STEPS = SEARCH_STEPS
 _TIDYING_STEPS = 400_000
 _WHOLE_SPACE = Subspace()
 
@@ -35,7 +35,7 @@ class Solver:
     """Works out regions for one hypothesis; raises `OutOfWork` if it splits into too many cases."""
 
     def __init__(self) -> None:
-        self.expanding = Budget(EXPANDING_STEPS)
+        self.expanding = Budget(_EXPANDING_STEPS)
         self.search = Budget(SEARCH_STEPS)
         self._tidying = Budget(_TIDYING_STEPS)
         self._regions: dict[tuple[Expression, bool], Region] = {}
