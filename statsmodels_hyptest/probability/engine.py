@@ -19,7 +19,7 @@ from .exact.triangle import mass_of_triangle
 from .frame import Frame, few_directions, has_curves, restrict, whiten
 from .logs import log_difference
 from .plans import sampled_mass
-from .unions.branches import first_branches, has_open_unions
+from .unions.split import split
 from .work import MOST_WORK, Work
 
 # Above this probability, integrating the complement beats subtracting from 1.
@@ -134,11 +134,10 @@ def _either_side(
 ) -> np.ndarray:
     """Integrate the region or, where that is easier, its complement."""
     for_both = partial(_for_both, rtol)
-    branches = first_branches(region)
+    k = frame.loc.shape[1]
+    inside = split(region, k)
     turn_above = NEARLY_CERTAIN
-    if has_open_unions(branches) and not has_open_unions(
-        first_branches(geometry.complement(region))
-    ):
+    if inside.has_open_unions and not split(geometry.complement(region), k).has_open_unions:
         turn_above = NOT_RARE
 
     def until_turning(log: np.ndarray) -> np.ndarray:
@@ -146,10 +145,10 @@ def _either_side(
             return np.full(len(log), rtol)
         return np.where(log > turn_above, 0.1, for_both(log))
 
-    mass = _both_sides(*sampled_mass(branches, frame, until_turning, work))
+    mass = _both_sides(*sampled_mass(inside, frame, until_turning, work))
     turned = (mass[0] > turn_above).nonzero()[0]
     if complement and len(turned):
-        outside = first_branches(geometry.complement(region))
+        outside = split(geometry.complement(region), k)
         other = _both_sides(*sampled_mass(outside, frame.take(turned), for_both, work))
         mass[:, turned] = other[SWAPPED]
     return mass

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,18 @@ from .polyhedra.mixture import (
 from .sign_search.cache import CellCache
 from .sign_search.search import Search, Unlisted
 from .strata import Counted, Estimator, Listed, Points, Tolerance, add_up
-from .unions.branches import Branch, Checks, first_branches, has_open_unions
+from .unions.branches import Checks
 from .unions.refinement import refined
+from .unions.split import Split, split
 from .work import MOST_WORK, Work
 
-MOST_LISTED = 2048
-MOST_NUMBERS = 4_500_000
+# Beyond this many cells, a search is quicker than fitting all. That comes sooner where data make
+# most cells negligible, and sizes alone lead the search straight to the others.
+MOST_LISTED, MOST_LISTED_SIZES = 2048, 512
+# Listed cells stay in memory, at some 50 bytes for each of these numbers. A few are always listed.
+MOST_NUMBERS, FEW_CELLS = 4_500_000, 16
+# Every branch must be seen for there to be an answer, so planning may overrun by this much.
+OVERDRAFT = MOST_WORK / 2
 # What a problem may spend on open unions before it is refined on its own.
 UNREFINED_WORK = 2000
 # Searched cells converge slowly, so more work would buy little.
@@ -40,32 +47,35 @@ MOST_DEPENDENT = 20
 POINTS_RTOL, POINTS_RUN = 0.01, 256
 
 
-def sampled_mass(
-    branches: list[Branch], frame: Frame, tolerance: Tolerance, work: Work
-) -> np.ndarray:
-    """Return the log mass and its error, in batches as far as the problems can share a plan."""
-    batch, k = frame.loc.shape
-    is_open = has_open_unions(branches)
-    every = [Cells(branch.constraints, k) for branch in branches]
+class Plan(NamedTuple):
+    """The estimators of a region's strata, and whether they surely cover its heaviest cells."""
+
+    strata: list[Estimator]
+    is_sure: bool
+
+
+def sampled_mass(parts: Split, frame: Frame, tolerance: Tolerance, work: Work) -> np.ndarray:
+    """Return logs and errors (2, batch), in batches as far as the problems can share a plan."""
+    batch = len(frame.loc)
     found = np.full((2, batch), np.inf)
-    alone = np.arange(batch)
     rtol = float(tolerance(np.array([-np.inf]))[0])
-    if all(_can_list(cells, len(every), frame) for cells in every):
-        numbers = sum(listed_size(cells, frame) for cells in every)
-        at_once = max(NUMBERS_AT_ONCE // numbers, 1)
+
+    def estimate(problems: slice, plan: Callable[..., Plan], allowance: float) -> None:
+        part = frame.take(problems)
+        effort = work.fresh(len(part.loc) * allowance)
+        strata, is_sure = plan(parts, part, rtol, effort)
+        log, error = add_up(strata, len(part.loc), tolerance, effort)
+        found[:, problems] = log, np.where(is_sure, error, np.inf)
+
+    alone = np.arange(batch)
+    if all(_can_list(cells, parts, frame) for cells in parts.cells):
+        at_once = max(NUMBERS_AT_ONCE // sum(listed_size(c, frame) for c in parts.cells), 1)
+        allowance = UNREFINED_WORK if parts.has_open_unions else work.left
         for start in range(0, batch, at_once):
-            part = frame.take(slice(start, start + at_once))
-            effort = work.fresh(len(part.loc) * (UNREFINED_WORK if is_open else work.left))
-            strata, _ = _strata(branches, every, part, rtol, effort)
-            found[:, start : start + at_once] = add_up(strata, len(part.loc), tolerance, effort)
-        if not is_open:
-            return found
-        alone = (found[1] > tolerance(found[0])).nonzero()[0]
+            estimate(slice(start, start + at_once), _plan, allowance)
+        alone = alone[(found[1] > tolerance(found[0])) & parts.has_open_unions]
     for problem in alone:
-        part, effort = frame.take(slice(problem, problem + 1)), work.fresh(work.left)
-        strata, is_sure = _own_strata(branches, every, part, rtol, effort)
-        log, error = add_up(strata, 1, tolerance, effort)
-        found[:, problem] = log[0], error[0] if is_sure else np.inf
+        estimate(slice(problem, problem + 1), _refined_plan, work.left)
     return found
 
 
@@ -83,9 +93,8 @@ def weighted_points(
         yield from curved_points(region, frame, work)
         return
     with np.errstate(all="ignore"):
-        branches = first_branches(region)
-        every = [Cells(branch.constraints, frame.loc.shape[1]) for branch in branches]
-        strata, is_sure = _own_strata(branches, every, frame, POINTS_RTOL, work, keeps_points=True)
+        parts = split(region, frame.loc.shape[1])
+        strata, is_sure = _refined_plan(parts, frame, POINTS_RTOL, work, keeps_points=True)
     while strata and is_sure:
         with np.errstate(all="ignore"):
             rounds = [s.sample(np.zeros(1, dtype=int), min(s.longest, POINTS_RUN)) for s in strata]
@@ -93,53 +102,50 @@ def weighted_points(
         yield np.hstack(x), np.hstack(log_weight)
 
 
-def _own_strata(
-    branches: list[Branch],
-    every: list[Cells],
-    frame: Frame,
-    rtol: float,
-    work: Work,
-    keeps_points: bool = False,
-) -> tuple[list[Estimator], bool]:
-    """Return what `_strata` does, with the branches refined for the one problem of `frame`."""
+def _refined_plan(
+    parts: Split, frame: Frame, rtol: float, work: Work, keeps_points: bool = False
+) -> Plan:
+    """Return a plan for the one problem of `frame`, with the unions opened that it seldom meets."""
     log_allocation = None
-    if has_open_unions(branches):
-        branches, every, log_allocation = refined(branches, every, frame, rtol, work)
-    return _strata(branches, every, frame, rtol, work, log_allocation, keeps_points)
+    if parts.has_open_unions:
+        parts, log_allocation = refined(parts, frame, rtol, work)
+    return _plan(parts, frame, rtol, work, log_allocation, keeps_points)
 
 
-def _can_list(cells: Cells, branches: int, frame: Frame) -> bool:
-    numbers = listed_size(cells, frame)
-    return cells.count <= 16 or (cells.count <= MOST_LISTED and numbers * branches <= MOST_NUMBERS)
+def _can_list(cells: Cells, parts: Split, frame: Frame) -> bool:
+    numbers = listed_size(cells, frame) * len(parts.branches)
+    most = MOST_LISTED_SIZES if cells.sizes_only and frame.loc.any() else MOST_LISTED
+    return cells.count <= FEW_CELLS or (cells.count <= most and numbers <= MOST_NUMBERS)
 
 
-def _strata(
-    branches: list[Branch],
-    every: list[Cells],
+def _plan(
+    parts: Split,
     frame: Frame,
     rtol: float,
     work: Work,
     log_allocation: np.ndarray | None = None,
     keeps_points: bool = False,
-) -> tuple[list[Estimator], bool]:
-    """Return strata for all cells, and whether every search is sure to have found the heaviest."""
-    checks = Checks(branches, keeps_points)
+) -> Plan:
+    """Fit or search the cells of every branch; only those that can be listed take a batch."""
+    checks = Checks(parts.branches, keeps_points)
     strata: list[Estimator] = []
-    doubts = []
-    can_list = [_can_list(cells, len(every), frame) for cells in every]
-    searched = can_list.count(False)
-    if searched:
+    is_sure = True
+    can_list = [_can_list(cells, parts, frame) for cells in parts.cells]
+    if searched := can_list.count(False):
         work.left = min(work.left, SEARCH_WORK)
 
     def listed_sets() -> Iterator[CellSet]:
-        for place, cells in enumerate(every):
-            log_weight = 0.0
+        nonlocal is_sure
+        for place, cells in enumerate(parts.cells):
+            if work.left < -OVERDRAFT * len(frame.loc):
+                is_sure = False
+                return
+            log_weight, region = 0.0, AllOf(parts.branches[place].constraints)
             if can_list[place]:
                 patterns = cells.all_patterns()
                 if cells.is_even and not checks.needs_points and not frame.loc.any():
                     patterns, log_weight = patterns[: len(patterns) // 2], math.log(2)
             elif cells.dependent_signs > MOST_DEPENDENT:
-                region = AllOf(branches[place].constraints)
                 strata.append(Counted(region, place, frame, checks, work))
                 continue
             else:
@@ -148,16 +154,13 @@ def _strata(
                 patterns = search.listed
                 if search.proposal is not None:
                     strata.append(Unlisted(search.proposal, cache, place, checks))
-                doubts.append(
-                    not search.is_sure and not is_empty(AllOf(branches[place].constraints))
-                )
+                is_sure = is_sure and (search.is_sure or is_empty(region))
             at_once = cells_at_once(cells, frame)
             for start in range(0, len(patterns), at_once):
                 rows = cells.rows(patterns[start : start + at_once])
                 yield CellSet(rows, np.full(len(rows), log_weight), cells.leading, place)
 
     for group in grouped(listed_sets(), frame):
-        strata.append(
-            Listed(Mixture(group, frame, work, checks.needs_points), checks, work, log_allocation)
-        )
-    return strata, not any(doubts)
+        mixture = Mixture(group, frame, work, checks.needs_points)
+        strata.append(Listed(mixture, checks, work, log_allocation))
+    return Plan(strata, is_sure)

@@ -101,7 +101,7 @@ class Listed:
         if log_allocation is not None:
             self._log_share = mixture.log_mass + log_allocation[mixture.branch]
         # A round has a fixed cost, which a large batch spreads thinly enough to start small.
-        blocks = 1 if len(mixture.log_mass) > 16 else 2 if len(mixture.branch) == 1 else 4
+        blocks = 1 if len(mixture.log_mass) > 4 else 2 if len(mixture.branch) == 1 else 4
         self.first_length = blocks * BLOCK
         self.longest = LONGEST_RUN
         while self.longest > 256 and mixture.numbers(self.longest) > NUMBERS_AT_ONCE:

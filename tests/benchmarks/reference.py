@@ -40,7 +40,7 @@ def mode_rows(settings):
         estimates = ht.Estimates(*rugged(seed))
         text = "absolute " + " > ".join(estimates.names)
         searched = ht.bayes_order_test(estimates, text, prior="diffuse").figures["fit"]
-        with mock.patch.object(plans, "MOST_LISTED", 1 << len(estimates.names)):
+        with mock.patch.object(plans, "_can_list", return_value=True):
             full = ht.bayes_order_test(estimates, text, prior="diffuse", rng=1).figures["fit"]
         found.append([searched.log[0] - full.log[0], np.hypot(searched.error[0], full.error[0])])
     off, error = np.abs(found).T

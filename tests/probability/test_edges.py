@@ -11,7 +11,7 @@ from scipy import special
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.geometry import Form
 from statsmodels_hyptest.probability import Distribution, condition, count, plans
-from statsmodels_hyptest.probability.polyhedra import mixture
+from statsmodels_hyptest.probability.polyhedra import fitting
 from statsmodels_hyptest.probability.work import Work
 
 
@@ -70,7 +70,7 @@ def test_nested_sizes_too_rare_to_count_get_no_number(mass, monkeypatch):
 
 @pytest.mark.parametrize("is_sampled", [False, True], ids=["listed", "sampled"])
 def test_a_heavy_cell_that_does_not_settle_leaves_the_error_unknown(mass, monkeypatch, is_sampled):
-    fit_cells = mixture.fit_cells
+    fit_cells = fitting.fit_cells
 
     def failing(normals, offsets, df, is_empty, work, sites):
         fit, failed = fit_cells(normals, offsets, df, is_empty, work, sites)
@@ -79,7 +79,15 @@ def test_a_heavy_cell_that_does_not_settle_leaves_the_error_unknown(mass, monkey
             fit.log_mass[0], failed[0] = 0.0, True
         return fit, failed
 
-    monkeypatch.setattr(mixture, "fit_cells", failing)
+    monkeypatch.setattr(fitting, "fit_cells", failing)
     k = 16 if is_sampled else 4
     text = "absolute " + " > ".join(f"x{i}" for i in range(k))
     assert mass(text, np.zeros(k), rtol=0.05).error == np.inf
+
+
+def test_planning_that_overruns_the_work_gives_no_number(mass, monkeypatch):
+    monkeypatch.setattr(plans, "SEARCH_WORK", 0.0)
+    monkeypatch.setattr(plans, "OVERDRAFT", 100.0)
+    sizes = [f"abs(x{i})" for i in range(14)]
+    text = f"{' > '.join(sizes)} or {' < '.join(sizes)}"
+    assert mass(text, np.zeros(14)).error == np.inf

@@ -16,12 +16,12 @@ import numpy as np
 from ...geometry import AllOf, Budget, Form, is_empty, side, signed
 from ..frame import nested_forms
 
-# Microseconds, roughly, that proofs about the signs of one intersection may take.
-SIGN_PROOFS = 200_000
+# Microseconds that the proof for one sign of one pattern may take; few need a tenth of it.
+SIGN_PROOF = 20_000
 BOTH_SIGNS = np.array([[1.0, 1.0], [1.0, -1.0]])
 
 
-def _with_known_signs(constraints: list[Form]) -> list[Form]:
+def _with_known_signs(constraints: list[Form], budget: Budget) -> list[Form]:
     """Replace ``abs(a)`` by ``a`` where the constraints imply ``a > 0``, and so on."""
     terms = dict.fromkeys(inner for form in constraints for inner, _ in form.absolute)
     # Constraints on sizes alone say nothing of signs.
@@ -34,7 +34,7 @@ def _with_known_signs(constraints: list[Form]) -> list[Form]:
         for form in constraints
         if not form.absolute or (len(terms) > 8 and form.coefficients() <= bound)
     ]
-    budget, signs = Budget(SIGN_PROOFS), {}
+    signs = {}
     for term in terms:
         for sign in (1.0, -1.0) if not term.absolute and term.coefficients() <= bound else ():
             if is_empty(AllOf((*facts, term.scaled(-sign))), budget):
@@ -102,7 +102,7 @@ class Cells:
     """The polyhedra that make up the region where all `constraints` on k coefficients hold.
 
     A pattern lists a choice for each signed term (0 for positive, 1 for negative) and then for
-    each group (the position of its smallest member).
+    each group (the position of its smallest member). `budget` bounds the proofs of implied signs.
 
     Attributes
     ----------
@@ -119,9 +119,11 @@ class Cells:
         Whether negating all coefficients maps each cell to another.
     """
 
-    def __init__(self, constraints: Sequence[Form], k: int) -> None:
+    def __init__(self, constraints: Sequence[Form], k: int, budget: Budget) -> None:
         self._k = k
-        self._constraints = constraints = _with_known_signs(list(dict.fromkeys(constraints)))
+        self._constraints = constraints = _with_known_signs(
+            list(dict.fromkeys(constraints)), budget
+        )
         every = nested_forms(constraints)
         mirrored = _mirrored_terms(constraints) if len(every) > len(constraints) else set()
         terms = list(dict.fromkeys(reversed(every[len(constraints) :])))
@@ -194,7 +196,7 @@ class Cells:
         pattern, facts = pattern.copy(), list(self._constraints)
         for place, term in enumerate(self.signed):
             pattern[place] ^= is_empty(
-                AllOf((*facts, term.scaled(1.0 - 2.0 * pattern[place]))), Budget(SIGN_PROOFS / 10)
+                AllOf((*facts, term.scaled(1.0 - 2.0 * pattern[place]))), Budget(SIGN_PROOF)
             )
             facts.append(term.scaled(1.0 - 2.0 * pattern[place]))
         return pattern

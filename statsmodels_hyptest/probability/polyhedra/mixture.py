@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...geometry import rows_contradict
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from ..points import sobol_points, systematic
 from ..work import Work
 from .cells import Cells
+from .fitting import LEFT_OUT, fit_rows
 from .gaussians import Gaussians, sweep_cost
-from .propagation import fit_cells
 from .sequential import SequentialSampler
 
 # Points that share a cell, and with it one small matrix product for each variable.
@@ -82,37 +81,6 @@ def grouped(sets: Iterable[CellSet], frame: Frame) -> Iterator[list[CellSet]]:
         yield group
 
 
-def whitened_rows(rows: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """Return the normals and offsets of each cell in each frame, cells varying fastest."""
-    weights, count = rows[:, :, :-1], len(frame.loc) * len(rows)
-    normals = (weights @ frame.factor[:, None]).reshape(count, -1, frame.factor.shape[2])
-    offsets = (weights @ frame.loc[:, None, :, None])[..., 0] + rows[:, :, -1]
-    return normals, offsets.reshape(count, -1)
-
-
-def fit_rows(
-    rows: np.ndarray, frame: Frame, work: Work, sites: np.ndarray | None, may_reduce: bool = True
-) -> tuple[Gaussians, np.ndarray, np.ndarray, np.ndarray | None]:
-    """Return the fit of each cell in each frame, which fits failed, and the normals fitted.
-
-    Cells with fewer rows than dimensions may be fitted on axes of their own, which come last.
-    """
-    normals, offsets = whitened_rows(rows, frame)
-    axes = None
-    if may_reduce and normals.shape[1] < normals.shape[2]:
-        axes, triangle = np.linalg.qr(normals.transpose(0, 2, 1))
-        normals = triangle.transpose(0, 2, 1)
-    verdicts: dict[int, bool] = {}
-
-    def is_empty(cell: int) -> bool:
-        cell %= len(rows)
-        if cell not in verdicts:
-            verdicts[cell] = rows_contradict(rows[cell])
-        return verdicts[cell]
-
-    return *fit_cells(normals, offsets, frame.df, is_empty, work, sites), normals, axes
-
-
 def _stacked(sets: Sequence[CellSet]) -> np.ndarray:
     """Return the rows of all cells, padded with the constraint 1 > 0."""
     if len(sets) == 1 and sets[0].rows.shape[1]:
@@ -147,7 +115,7 @@ class Mixture:
     cost : float
         A rough time for one point, in microseconds.
     rounding : ndarray
-        For each problem, the relative error that rounding can cause.
+        For each problem, the relative error that rounding and rows left out can cause.
     log_unsettled : ndarray
         For each problem, a bound on the weighted mass of the cells whose fit did not settle.
     branch : ndarray
@@ -169,12 +137,15 @@ class Mixture:
         self._has_leading = any(cells.leading for cells in sets)
         # Points on a cell's own axes must be completed, which pays only in many dimensions.
         may_reduce = not keeps_points or frame.factor.shape[2] > FEW_DIMENSIONS or sites is not None
-        fit, failed, normals, self._axes = fit_rows(_stacked(sets), frame, work, sites, may_reduce)
+        needed = None if keeps_points or sites is not None else leading.max()
+        stacked = _stacked(sets)
+        fit, failed, normals, self._axes = fit_rows(stacked, frame, work, sites, may_reduce, needed)
         self._log_weight = np.concatenate([cells.log_weight for cells in sets])
         self.log_mass = fit.log_mass.reshape(batch, -1) + self._log_weight
         count, rows, size = fit.loadings.shape
         heaviest = self.log_mass.argmax(axis=1) + len(leading) * np.arange(batch)
         self.rounding = _rounding(fit, normals, heaviest)
+        self.rounding += LEFT_OUT * (normals.shape[1] < stacked.shape[1])
         self.log_unsettled = log_sum(np.where(failed.reshape(batch, -1), self.log_mass, -np.inf))
         # Independent rows take one factorisation, and others one for each variable.
         work.charge(count * sweep_cost(rows, size) * (3 if rows == 2 * size else 4 + size / 4))
@@ -207,10 +178,13 @@ class Mixture:
 
     def numbers(self, length: int) -> int:
         """Return how many numbers the largest arrays of one run hold."""
-        size, widest = self._sampler.size, self._sampler.widest_step
+        size, widest = self._sampler.size, self._sampler.widest_panel
         per_block = size * (widest + 4 + self._keeps_points * self._frame.factor.shape[1])
         per_point = self._dimension + widest
-        return length * per_point + self.blocks(length) * per_block + len(self.branch)
+        merged = min(
+            self.blocks(length), length // max(self._sampler.slot_count, 1) + len(self.branch)
+        )
+        return length * per_point + merged * per_block + len(self.branch)
 
     def draw(
         self,

@@ -151,7 +151,7 @@ class SequentialSampler:
         # Each row becomes a bound on its last variable, affine in the variables before it.
         filled = slots >= 0
         runs = np.diff(self._starts)
-        self.widest_step = 2 * int(runs.max())
+        self.widest_panel = int(np.convolve(runs, np.ones(2 * PANEL)).max())
         is_upper = np.repeat(np.arange(2 * size) % 2, runs)
         slope = np.where(filled, slope[cells, slots], np.inf)
         self._bound_weights = loadings[cells, size + slots] / -slope[:, :, None]
@@ -201,6 +201,27 @@ class SequentialSampler:
         Returns log weights (blocks, points), whose mean estimates the cell's mass, and, if asked,
         the points' coordinates (blocks, size, points).
         """
+        # Each block copies its cell's bounds, so blocks of one cell are merged until they have as
+        # many points as bounds. Padding them to one size adds at most a quarter to the points.
+        points = uniforms.shape[2]
+        counts = np.bincount(cells)
+        merged = min(self.slot_count // points, len(cells) // (4 * np.count_nonzero(counts)))
+        if merged < 2:
+            return self._sample(cells, uniforms, keep_points)
+        padding = -counts % merged
+        padded = np.append(cells, np.arange(len(counts)).repeat(padding))
+        order = padded.argsort(kind="stable")
+        uniforms = uniforms[:, order % len(cells)].reshape(len(uniforms), -1, merged * points)
+        log_weight, z = self._sample(padded[order[::merged]], uniforms, keep_points)
+        block, place = np.divmod(order.argsort()[: len(cells)], merged)
+        log_weight = log_weight.reshape(-1, merged, points)[block, place]
+        if z is None:
+            return log_weight, None
+        return log_weight, z.reshape(-1, self.size, merged, points)[block, :, place]
+
+    def _sample(
+        self, cells: np.ndarray, uniforms: np.ndarray, keep_points: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         v = np.zeros((uniforms.shape[1], self.size, uniforms.shape[2]))
         log_weight = self._log_constant[cells] + v[:, 0]
         root, offsets = self._root[cells], self._bound_offsets[cells]

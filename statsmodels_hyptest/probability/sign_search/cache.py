@@ -10,7 +10,8 @@ import numpy as np
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from ..polyhedra.cells import Cells
-from ..polyhedra.mixture import cell_cost, cells_at_once, fit_rows, whitened_rows
+from ..polyhedra.fitting import fit_rows, whitened_rows
+from ..polyhedra.mixture import cell_cost, cells_at_once
 from ..work import Work
 from .ising import Ising
 

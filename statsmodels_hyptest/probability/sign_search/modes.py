@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..polyhedra.mixture import whitened_rows
+from ..polyhedra.fitting import whitened_rows
 from .cache import CellCache
 
 # A start counts as having reached the best mode if its log mass comes this close, or more in

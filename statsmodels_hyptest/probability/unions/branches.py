@@ -47,7 +47,7 @@ class Branch(NamedTuple):
         """Return the branch cut down to `region`."""
         parts = conjuncts(region)
         constraints = self.constraints + tuple([p for p in parts if isinstance(p, Form)])
-        unions = self.unions + tuple([p for p in parts if not isinstance(p, Form)])
+        unions = self.unions + tuple([p for p in parts if isinstance(p, AnyOf)])
         if unions:
             known = set(constraints)
             unions = tuple([union for union in unions if known.isdisjoint(_bare(union))])
@@ -103,11 +103,6 @@ def _bare(union: AnyOf) -> list[Form]:
     return [part for part in union.parts if isinstance(part, Form)]
 
 
-def has_open_unions(branches: Sequence[Branch]) -> bool:
-    """Tell whether some branch leaves a union to be checked on its points."""
-    return any(branch.unions for branch in branches)
-
-
 def first_branches(region: Region) -> list[Branch]:
     """Return the region as branches, with its unions opened if that gives few."""
     root = Branch().within(region)
@@ -119,9 +114,9 @@ def first_branches(region: Region) -> list[Branch]:
     return branches if finished is None else finished
 
 
-def fully_opened(branches: list[Branch], most: int) -> list[Branch] | None:
+def fully_opened(branches: Sequence[Branch], most: int) -> list[Branch] | None:
     """Return the branches with every union opened, or None if that may give more than `most`."""
-    finished, waiting = [], branches[::-1]
+    finished, waiting = [], list(branches[::-1])
     while waiting:
         branch = waiting.pop()
         ways = math.prod(len(union.parts) for union in branch.unions)

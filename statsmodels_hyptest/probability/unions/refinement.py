@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +14,22 @@ from ..polyhedra.cells import Cells
 from ..polyhedra.mixture import CellSet, Mixture, grouped, listed_size
 from ..work import Work
 from .branches import FEW_BRANCHES, Branch, Checks, fully_opened
+from .split import Split
 
-PILOT = 256
+# The points of a pilot, enough to tell a share of 1% from none; and the pilots drawn together.
+PILOT, PILOTS_AT_ONCE = 256, 16
 # The microseconds that it takes to remove one unit of variance by drawing more points.
 POINT_COST = 0.12
-MOST_CELLS = 512
-MOST_BRANCHES = 4000
-MOST_NUMBERS = 2_000_000
+# Sampling for this many microseconds is cheaper than the first step of opening.
+LEAST_SAMPLING = 8000
+# A step opens this many branches and one in so many of the rest, to spread its fixed cost.
+OPENED = 8
+# It skips those whose log waste is this far below the worst, or below the log mass found.
+COMPARABLE, NEGLIGIBLE = 3, 8
+# A pilot fits every cell of its branch, which beyond these sizes costs more than it can save.
+MOST_CELLS, MOST_PILOT_NUMBERS = 512, 200_000
+# Bounds on memory: for all branches together, and for those opened without pilots.
+MOST_BRANCHES, MOST_NUMBERS, MOST_BLIND_BRANCHES = 4000, 2_000_000, 256
 
 
 class Pilot(NamedTuple):
@@ -39,11 +47,10 @@ class Pilot(NamedTuple):
         return (self.kept * PILOT + 1) / (PILOT + 2)
 
 
-def _pilots(
-    branches: Sequence[Branch], every: Sequence[Cells], frame: Frame, work: Work
-) -> list[Pilot] | None:
+def _pilots(parts: Split, frame: Frame, work: Work) -> list[Pilot] | None:
     """Draw a few points from each branch; None if one has too many cells to list."""
-    if any(c.count > MOST_CELLS or listed_size(c, frame) > 2e5 for c in every):
+    branches, every = parts.branches, parts.cells
+    if any(c.count > MOST_CELLS or listed_size(c, frame) > MOST_PILOT_NUMBERS for c in every):
         return None
     sets = (
         CellSet(cells.rows(cells.all_patterns()), np.zeros(cells.count), cells.leading, place)
@@ -52,8 +59,8 @@ def _pilots(
     pilots = []
     for group in grouped(sets, frame):
         mixture = Mixture(group, frame, work, keeps_points=True)
-        for start in range(0, len(group), 16):
-            places = np.array([cells.branch for cells in group[start : start + 16]])
+        for start in range(0, len(group), PILOTS_AT_ONCE):
+            places = np.array([cells.branch for cells in group[start : start + PILOTS_AT_ONCE]])
             log_share = np.where(mixture.branch == places[:, None], mixture.log_mass, -np.inf)
             log_weight, x, _ = mixture.draw(0 * places, log_share, PILOT, work.rng)
             assert x is not None
@@ -84,19 +91,20 @@ def _checked(branch: Branch, x: np.ndarray, log_weight: np.ndarray) -> tuple[flo
     return float(met.all(axis=0) @ weights), hardest
 
 
-def refined(
-    branches: list[Branch], every: list[Cells], frame: Frame, rtol: float, work: Work
-) -> tuple[list[Branch], list[Cells], np.ndarray]:
-    """Return branches for one problem that waste few points, their cells and log allocation."""
-    at_start = work.left
-    pilots = _pilots(branches, every, frame, work)
+def refined(parts: Split, frame: Frame, rtol: float, work: Work) -> tuple[Split, np.ndarray]:
+    """Return branches for one problem that waste few points, and each one's log allocation.
+
+    The allocation multiplies a branch's share of the points by the root of the share it keeps.
+    """
+    at_start, k = work.left, frame.loc.shape[1]
+    pilots = _pilots(parts, frame, work)
     if pilots is None:
         # Without pilots there is no telling which unions matter: open all, if that is affordable.
-        opened = fully_opened(branches, 256) or branches
-        cells = [Cells(branch.constraints, frame.loc.shape[1]) for branch in opened]
-        if sum(each.count > MOST_CELLS for each in cells) <= FEW_BRANCHES:
-            branches, every = opened, cells
-        return branches, every, np.zeros(len(branches))
+        if branches := fully_opened(parts.branches, MOST_BLIND_BRANCHES):
+            opened = Split(branches, k)
+            if sum(each.count > MOST_CELLS for each in opened.cells) <= FEW_BRANCHES:
+                parts = opened
+        return parts, np.zeros(len(parts.branches))
     newest = set(map(id, pilots))
     while pilots and work.left > at_start / 2 and len(pilots) < MOST_BRANCHES:
         bounds = np.array([pilot.log_bound for pilot in pilots])
@@ -106,21 +114,24 @@ def refined(
         waste = np.where(can_open, bounds + 0.5 * np.log(smoothed * (1 - smoothed)), -np.inf)
         numbers = sum(listed_size(pilot.cells, frame) for pilot in pilots)
         # Go on only while sampling as things stand would cost more than opening has so far.
-        affordable = max(2 * (at_start - work.left), 8000) / POINT_COST
+        affordable = max(2 * (at_start - work.left), LEAST_SAMPLING) / POINT_COST
         if log_sum(waste) <= log_mass + math.log(rtol * affordable**0.5) or numbers > MOST_NUMBERS:
             break
-        order = np.argsort(-waste)[: 8 + len(pilots) // 8]
-        chosen = set(order[waste[order] > max(waste.max() - 3, log_mass - 8)].tolist())
+        order = np.argsort(-waste)[: OPENED + len(pilots) // OPENED]
+        chosen = set(
+            order[waste[order] > max(waste.max() - COMPARABLE, log_mass - NEGLIGIBLE)].tolist()
+        )
         if log_mass == -np.inf:  # Nothing found yet: also follow one line of descent to its end.
             chosen.add(int(np.argmax(np.where([id(p) in newest for p in pilots], waste, -np.inf))))
         chosen = {place for place in chosen if can_open[place]} or {int(waste.argmax())}
         children = [c for i in sorted(chosen) for c in pilots[i].branch.opened(pilots[i].hardest)]
-        cells = [Cells(child.constraints, frame.loc.shape[1]) for child in children]
-        found = _pilots(children, cells, frame, work)
+        found = _pilots(Split(children, k, work), frame, work)
         if found is None:
             pilots = [p._replace(hardest=-1) if i in chosen else p for i, p in enumerate(pilots)]
         else:
             pilots = [pilot for place, pilot in enumerate(pilots) if place not in chosen] + found
             newest = set(map(id, found))
     log_allocation = 0.5 * np.log([pilot.smoothed for pilot in pilots])
-    return [pilot.branch for pilot in pilots], [pilot.cells for pilot in pilots], log_allocation
+    parts = Split([pilot.branch for pilot in pilots], k)
+    parts.cells = [pilot.cells for pilot in pilots]
+    return parts, log_allocation

@@ -22,7 +22,7 @@ def assert_matches_the_full_sum(mass, monkeypatch, text, loc, cov):
     tabulated = mass(text, loc, cov, rtol=0.01)
     monkeypatch.setattr(proposal, "MOST_TABULATED", 0)
     annealed = mass(text, loc, cov, rtol=0.01)
-    monkeypatch.setattr(plans, "MOST_LISTED", 1 << K)
+    monkeypatch.setattr(plans, "_can_list", lambda *_: True)
     full = mass(text, loc, cov)
     for found in (tabulated, annealed):
         assert found.error <= 0.01
