@@ -22,15 +22,15 @@ def rows_fitted(monkeypatch):
 @pytest.mark.parametrize("first", [0.0, 9.0, -15.0])
 def test_the_largest_of_many_sizes_matches_quadrature(mass, rows_fitted, first, df):
     loc = np.append(first, np.random.default_rng(0).normal(0, 6, K - 1))
-    size = np.arange(0.01, 40, 0.02)[:, None]
-    radii = np.linspace(0.02, 1.3, 129) if df else np.ones(1)
-    log_weights = stats.chi(df, scale=df**-0.5).logpdf(radii) + np.log(0.01) if df else [0.0]
+    size = np.arange(0.05, 40, 0.1)[:, None]
+    radii = np.linspace(0.02, 1.3, 65) if df else np.ones(1)
+    log_weights = stats.chi(df, scale=df**-0.5).logpdf(radii) + np.log(0.02) if df else [0.0]
     terms = []
     for radius, log_weight in zip(radii, log_weights, strict=True):
         centre = radius * np.abs(loc)
         density = np.logaddexp(*stats.norm.logpdf([size - centre[0], size + centre[0]]))[:, 0]
         smaller = special.ndtr(size - centre[1:]) - special.ndtr(-size - centre[1:])
-        terms.append(log_weight + special.logsumexp(density + np.log(smaller).sum(axis=1), b=0.02))
+        terms.append(log_weight + special.logsumexp(density + np.log(smaller).sum(axis=1), b=0.1))
     found = mass(f"absolute x0 > ({OTHERS})", loc, df=df)
     assert abs(found.log - special.logsumexp(terms)) < 4 * found.error < 0.015
     assert max(rows_fitted) < 2 * (K - 1)
