@@ -99,7 +99,10 @@ class Source(NamedTuple):
 
     def estimates_for(self, rows: Rows) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
-        return self.estimates_along(self.directions(rows))
+        sized = {at for each in rows.hypotheses for at in each.only_sized}
+        for each in rows.hypotheses if sized else ():
+            sized -= set(each.coefficients()).difference(each.only_sized)
+        return self.estimates_along(self.directions(rows), sized)
 
     def directions(self, rows: Rows) -> list[np.ndarray]:
         """Return, for each row that needs an integral, the directions that it uses."""
@@ -115,13 +118,17 @@ class Source(NamedTuple):
             used.append([part for h, parts in pairs if not h.has_equalities for part in parts])
         return [span(parts, len(self.estimates.names)) for parts in used if parts]
 
-    def estimates_along(self, directions: list[np.ndarray]) -> Estimates:
-        """Return the estimates for sets of directions of shape (any, names), each tested alone."""
+    def estimates_along(self, directions: list[np.ndarray], sized: Iterable[int] = ()) -> Estimates:
+        """Return the estimates for sets of directions of shape (any, names), each tested alone.
+
+        The coefficients at the positions `sized` enter only through a size, and bring no groups.
+        """
         for each in directions:
             require_testable(self.estimates, each)
         used = np.vstack(directions)
         estimates = self._in_fewest_observations(used)
-        if not self._finds_groups or (groups := self._groups(used)) is None:
+        compared = set(np.flatnonzero(used.any(axis=0)).tolist()).difference(sized)
+        if not self._finds_groups or (groups := self._groups(sorted(compared))) is None:
             return estimates
         try:
             for each in directions:
@@ -148,14 +155,12 @@ class Source(NamedTuple):
         options = self.options
         return options.groups is None and options.standardize != "delta" and has_scale(options)
 
-    def _groups(self, directions: np.ndarray) -> Groups | None:
-        """Find the groups that the directions compare, and map them as `estimates` were mapped."""
+    def _groups(self, compared: list[int]) -> Groups | None:
+        """Find the groups that some coefficients compare, and map them as `estimates` were."""
         if self.fit is None or self.parameters is None:
             return None
         names, how = self.estimates.names, self.options.standardize
-        positions = [
-            self.fit.names.index(names[at]) for at in np.flatnonzero(directions.any(axis=0))
-        ]
+        positions = [self.fit.names.index(names[at]) for at in compared]
         groups = groups_of(self.fit, self.parameters, positions, bool(how))
         if groups is None:
             return None

@@ -194,3 +194,13 @@ def test_groups_that_were_found_never_cause_a_refusal(data):
     test = res.bayes_order_test("g[u] = g[v]")
     assert test.complexity["H1"] == pytest.approx(stats.cauchy.pdf(0, 0, variance**0.5))
     assert list(test.sensitivity().tests) == [1, 2, 3]
+
+
+def test_a_factor_that_is_only_sized_brings_no_groups():
+    voters = sm.datasets.anes96.load_pandas().data
+    res = smf.ols("selfLR ~ C(educ) + age", voters).fit()
+    sized = "size(C(educ)) > size(age)"
+    plain = res.bayes_order_test(sized, groups=False)
+    assert res.bayes_order_test(sized).complexity["H1"] == plain.complexity["H1"]
+    both = res.bayes_order_test([sized, "C(educ)[T.7.0] < 0"])
+    assert len(both.estimates.groups.labels) == 7
