@@ -2,18 +2,20 @@
 
 `open_fit` gives one view of any results object, a `Fit`: its k parameters as a flat vector, their
 k by k covariance, and a `Design` for each matrix of predictors that some of them multiply. What
-differs between models is in `adapters`. `read_estimates` runs the `checks` and returns
-`Estimates`, which hold no reference to the data. `require_testable` then judges the directions
-that a call uses: rows of weights on the coefficients, of shape (m, k).
+differs between models is in `adapters`. The `checks` refuse a broken fit, and record as a `Flaw`
+what is wrong in some directions only. `read_estimates` returns `Estimates`, which hold no reference
+to the data. `require_testable` then judges the directions that a call uses: rows of weights on the
+coefficients, of shape (m, k). Loadings, of shape (k, any), are directions in which the estimates
+are in doubt; a row touches them if its product with them is not zero.
 """
 
 from .adapters.parameters import REMOVED, data_removed
-from .checks.testable import require_testable
+from .checks.testable import is_testable, require_testable
 from .design import Design, moments, triangular_factor, unit_diagonal
 from .estimates import Estimates, Groups, Stratum, named_intercepts
-from .fit import Fit, open_fit
+from .fit import Fit
 from .inputs import as_names, require_distinct
-from .reader import read_estimates, without_refused
+from .reader import open_fit, read_estimates, without_refused
 from .subspaces import mapped_loadings
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Stratum",
     "as_names",
     "data_removed",
+    "is_testable",
     "mapped_loadings",
     "moments",
     "named_intercepts",

@@ -1,13 +1,16 @@
 """A design matrix and its moments, computed in chunks so that memory stays flat."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 CHUNK_CELLS = 2**16  # half a megabyte of floats, which the processor's cache holds
+CONSTANT = 1e-30  # a variance below this share of the squared mean is rounding error
+# Up to this many columns, any combination that is constant is found; beyond, only adjacent cells.
+MOST_SEARCHED = 200
 
 # What the linear predictor explains, where its coefficients can run off to infinity.
 # A "latent" outcome is not observed row by row: a risk set, a stratum, an excess zero.
@@ -26,7 +29,6 @@ class Design:
     response: np.ndarray | None = None  # of a linear model only
     outcome: Outcome | None = None
     absorbs_means: bool = False  # something outside these columns acts as the intercept
-    auxiliary: bool = False  # the model's other coefficients stand even if these diverge
 
     @cached_property
     def redundant(self) -> np.ndarray:
@@ -38,15 +40,27 @@ class Design:
         """The columns' means and covariance (divisor n)."""
         return moments(self.exog, self.weights)
 
+    @cached_property
+    def spread(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns' means and variances (divisor n), which cost far less when they are many."""
+        return moments(self.exog, self.weights, diagonal=True)
+
     @property
     def sd(self) -> np.ndarray:
         """The columns' sample standard deviations."""
-        return self.sample_sd(self.moments[1])
+        return self.sample_sd(self.spread[1])
 
     def sample_sd(self, covariance: np.ndarray) -> np.ndarray:
-        """Turn a covariance with divisor n into standard deviations with divisor n - 1."""
+        """Turn a covariance or variances with divisor n into SDs with divisor n - 1."""
         size = self.size or len(self.exog)
-        return np.sqrt(np.abs(covariance.diagonal()) * (size / (size - 1) if size > 1 else 1))
+        variances = covariance if covariance.ndim == 1 else covariance.diagonal()
+        return np.sqrt(np.abs(variances) * (size / (size - 1) if size > 1 else 1))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The columns' root mean squares."""
+        mean, variances = self.spread
+        return np.sqrt(np.abs(variances) + mean * mean)
 
     @property
     def second_moments(self) -> np.ndarray:
@@ -56,17 +70,41 @@ class Design:
 
     @cached_property
     def constant(self) -> np.ndarray:
-        """Which columns do not vary."""
-        mean, covariance = self.moments
-        return covariance.diagonal() <= 1e-30 * mean * mean
+        """Which columns are the same number, other than 0, in every row."""
+        mean, variances = self.spread
+        return (variances < CONSTANT * mean * mean) & ~self.redundant
 
     @cached_property
     def levels(self) -> np.ndarray:
         """Which columns make up the intercept: a constant, or the cells of ``0 + g``."""
         if self.constant.any():
             return self.constant
-        eigenvalues, vectors = np.linalg.eigh(unit_diagonal(self.moments[1]))
-        return (np.abs(vectors[:, 0]) > 1e-6) & (eigenvalues[0] < 1e-12)
+        found = self._adjacent_cells()
+        if not found.any() and len(found) <= MOST_SEARCHED and not self.redundant.all():
+            kept = ~self.redundant
+            eigenvalues, vectors = np.linalg.eigh(unit_diagonal(self.moments[1][kept][:, kept]))
+            found[kept] = (np.abs(vectors[:, 0]) > 1e-6) & (eigenvalues[0] < 1e-12)
+        return found
+
+    def _adjacent_cells(self) -> np.ndarray:
+        """Mark a run of columns that sum to 1 in every row, as a formula makes them."""
+        totals = np.append(0, np.cumsum(self.spread[0]))
+        counted = slice(None) if self.weights is None else self.weights > 0
+        found = np.zeros(len(totals) - 1, dtype=bool)
+        for start, stop in np.argwhere(np.abs(totals - totals[:, None] - 1) < 1e-9):
+            if start < stop and np.allclose(self.exog[:, start:stop].sum(axis=1)[counted], 1):
+                found[start:stop] = True
+                break
+        return found & ~self.redundant
+
+    def without(self, rows: np.ndarray | None, redundant: np.ndarray) -> "Design":
+        """Return this with some columns marked as redundant, and no weight on some rows."""
+        design = replace(self)
+        if rows is not None:
+            design.weights = np.where(rows, 0.0, 1 if self.weights is None else self.weights)
+            design.counts = None if self.counts is None else np.where(rows, 0, self.counts)
+        design.redundant = redundant
+        return design
 
 
 def unit_diagonal(matrix: np.ndarray) -> np.ndarray:
@@ -76,32 +114,35 @@ def unit_diagonal(matrix: np.ndarray) -> np.ndarray:
     return matrix / sd / sd[:, None]
 
 
-def chunks(rows: int, columns: int) -> Iterator[slice]:
+def chunks(rows: int, columns: int, fewest: int = 1) -> Iterator[slice]:
     """Cut the rows of a matrix into pieces that fit the processor's cache."""
-    step = max(CHUNK_CELLS // columns, 8 * columns)
+    step = max(CHUNK_CELLS // columns, fewest)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def moments(matrix: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the weighted means and covariance (divisor n) of the columns, in one pass."""
+def moments(
+    matrix: np.ndarray, weights: np.ndarray | None, *, diagonal: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns' weighted means and covariance (divisor n), or only its diagonal."""
     rows, columns = matrix.shape
     # Measuring from one of the rows avoids cancellation, and makes a constant exactly zero.
     origin = matrix[0 if weights is None else weights.argmax()].astype(float)
-    sums, products = np.zeros(columns), np.zeros((columns, columns))
-    for chunk in chunks(rows, columns):
-        shifted = np.subtract(matrix[chunk].T, origin[:, None], order="C")
+    sums: Any = 0.0
+    products: Any = 0.0
+    for chunk in chunks(rows, columns, 1 if diagonal else 8 * columns):
+        shifted = np.subtract(matrix[chunk].T, origin[:, None], order="C" if columns < 50 else "K")
         weighted = shifted if weights is None else shifted * weights[chunk]
         sums += weighted.sum(axis=1)
-        products += weighted @ shifted.T
+        products += np.einsum("ij,ij->i", weighted, shifted) if diagonal else weighted @ shifted.T
     total = rows if weights is None else weights.sum()
     sums /= total
-    return origin + sums, products / total - sums[:, None] * sums
+    return origin + sums, products / total - sums * (sums if diagonal else sums[:, None])
 
 
 def triangular_factor(matrix: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Return R of the QR decomposition of the weighted rows."""
     factor: Any = np.empty((0, matrix.shape[1]))
-    for chunk in chunks(*matrix.shape):
+    for chunk in chunks(len(matrix), matrix.shape[1], 8 * matrix.shape[1]):
         rows = matrix[chunk] if weights is None else matrix[chunk] * np.sqrt(weights[chunk, None])
         factor = np.linalg.qr(np.vstack([factor, rows]), mode="r")
     return factor

@@ -1,6 +1,10 @@
 """One view of any results object, for the checks and the options to work on."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,14 +14,16 @@ from statsmodels.regression.linear_model import OLS
 from ..errors import ModelError
 from .adapters.adapter import Adapter
 from .adapters.parameters import data_removed
+from .adapters.sample import Sample
 from .adapters.table import PENALISED, adapter_of
 from .design import Design
+from .flaws import Flaw
 from .inputs import require_distinct
 
 
 @dataclass
 class Fit:
-    """All parameters of a fit, flat and unchecked, with their design matrices."""
+    """All parameters of a fit, flat, with their design matrices and what the checks found."""
 
     given: Any  # the user's object; a wrapper has some attributes of its own
     results: Any  # unwrapped, so that reading it builds no pandas objects
@@ -27,6 +33,27 @@ class Fit:
     params: np.ndarray
     cov: np.ndarray
     designs: list[Design]
+    # The parameters that no hypothesis can use, with the reasons.
+    refused: dict[str, str] = field(default_factory=dict)
+    flaws: list[Flaw] = field(default_factory=list)
+    # The fit without its redundant columns and absent rows, whose numbers the above then are.
+    refit: Fit | None = None
+    clean_rows: np.ndarray | None = None  # a mask of the rows in the refit, None if it has all
+
+    @property
+    def clean(self) -> Fit:
+        """The refit, or this fit if it needed none."""
+        return self.refit or self
+
+    @property
+    def clean_positions(self) -> np.ndarray:
+        """Where the parameters of `clean` are in `names`."""
+        return np.array(self.positions_of(self.clean.names))
+
+    @cached_property
+    def sample(self) -> Sample:
+        """What the model counts, before any clustering of its errors."""
+        return self.adapter.sample(self.results)
 
     @property
     def label(self) -> str:
@@ -37,6 +64,12 @@ class Fit:
     def cov_type(self) -> str | None:
         """The covariance estimator's name."""
         return getattr(self.results, "cov_type", None)
+
+    @property
+    def has_fixed_scale(self) -> bool:
+        """Whether the error variance was given, not estimated."""
+        given = isinstance(getattr(self.model, "scaletype", None), float)
+        return given or self.cov_type in ("fixed scale", "fixed_scale")
 
     @property
     def model_based_cov(self) -> np.ndarray:
@@ -69,23 +102,30 @@ class Fit:
         """Name some columns of a design by their coefficients in its first equation."""
         return [self.names[position] for position in design.positions[0, columns]]
 
+    def positions_of(self, names: Iterable[str]) -> list[int]:
+        """Return the positions of some names, in the fit's order."""
+        wanted = set(names)
+        return [at for at, name in enumerate(self.names) if name in wanted] if wanted else []
 
-def open_fit(given: Any) -> Fit:
-    """Read a results object, refusing those that hold no single set of estimates."""
+
+def unchecked(given: Any, names: tuple[str, ...] | None = None) -> Fit:
+    """View a results object, refusing those that hold no single set of estimates."""
     # A wrapper hands out the methods of the results inside it, bound to those.
     results = given.summary.__self__ if isinstance(given, ResultsWrapper) else given
     model = getattr(results, "model", None)
     adapter = adapter_of(results, model)
     if adapter.refusal:
         raise ModelError(adapter.refusal)
-    if not hasattr(results, "params"):
+    if not hasattr(results, adapter.params):
         remedy = "Call its fit() first" if hasattr(given, "fit") else "Pass Estimates(params, cov)"
         raise ModelError(
             f"{type(given).__name__} is not a fitted model with params and a covariance. {remedy}."
         )
     if adapter.penalised(results):
         raise ModelError(PENALISED)
-    names, params, cov = adapter.read(results)
+    own, params, cov = adapter.read(results)
+    names = names or own
     require_distinct(names)
     designs = [] if data_removed(results) else adapter.layout(results, names)
-    return Fit(given, results, model, adapter, names, params, cov, designs)
+    refused = adapter.untestable(results, names)
+    return Fit(given, results, model, adapter, names, params, cov, designs, refused)

@@ -1,36 +1,55 @@
 """From a fitted model to `Estimates`."""
 
+from typing import Any
+
 import numpy as np
 
 from ..errors import ModelError
 from .adapters.parameters import inference_df
 from .adapters.sample import Sample, clustered
+from .checks.refit import padded
 from .checks.soundness import check_fit
 from .checks.variance import usable_cov
 from .estimates import Estimates, named_intercepts
-from .fit import Fit
+from .fit import Fit, unchecked
+from .flaws import Flaw
+
+
+def open_fit(given: Any) -> Fit:
+    """Read and check a results object, raising ModelError if no hypothesis can be tested on it."""
+    # The checks look for overflow and NaN themselves.
+    with np.errstate(all="ignore"):
+        fit = unchecked(given)
+        check_fit(fit)
+    return fit
 
 
 def read_estimates(fit: Fit) -> Estimates:
-    """Return all parameters of a sound fit, in its order; `refused` marks the untestable."""
-    refused = check_fit(fit)
-    sample = clustered(fit.results) or fit.adapter.sample(fit.results)
-    nobs, df = sample.nobs, _degrees_of_freedom(fit, sample)
-    cov, limits = usable_cov(fit, sample)
+    """Return all parameters of a fit, in its order; `refused` marks the untestable."""
+    clean = fit.clean
+    sample = clustered(clean.results) or clean.sample
+    nobs, df = sample.nobs, _degrees_of_freedom(clean, sample)
+    cov, limits = usable_cov(clean, sample)
+    unreplicated = [
+        Flaw(each.loadings, f"The {each.unit} are too few to leave it any degrees of freedom.")
+        for each in sample.strata
+        if (each.df_resid or 0) <= 0
+    ]
     return Estimates._assemble(
         names=fit.names,
         params=fit.params,
-        cov=cov,
+        cov=padded(cov, fit.clean_positions, len(fit.names)) if fit.refit else cov,
         nobs=None if nobs is None else float(nobs),
         df_resid=df,
-        k=round(nobs - df) if nobs and df and nobs > df else _coefficient_count(fit),
+        k=round(nobs - df) if nobs and df and nobs > df else _coefficient_count(clean),
         unit=sample.unit,
-        strata=sample.strata,
+        strata=tuple(each for each in sample.strata if (each.df_resid or 0) > 0),
+        flaws=(*fit.flaws, *unreplicated),
         scale=fit.adapter.scale(fit.results),
         model=fit.label,
         response=_response(fit),
         cov_type=fit.cov_type,
-        refused=refused,
+        refused=fit.refused,
         intercepts=_intercepts(fit),
         predictor_sd=_column_sd(fit) if fit.designs else None,
         limits=limits,
@@ -39,12 +58,8 @@ def read_estimates(fit: Fit) -> Estimates:
 
 def _degrees_of_freedom(fit: Fit, sample: Sample) -> float | None:
     """Return those of the posterior, None if it is normal."""
-    if sample.strata:
-        df = min(stratum.df_resid or 0 for stratum in sample.strata)
-        df = df if df <= 0 else sample.strata[-1].df_resid
-    else:
-        df = inference_df(fit.results, fit.params, fit.cov)
-    if df is not None and sample.nobs is not None and sample.spent is not None:
+    df = inference_df(fit.results, fit.params, fit.cov)
+    if (df is not None or sample.strata) and sample.nobs is not None and sample.spent is not None:
         df = float(sample.nobs - sample.spent)
     if df is not None and not df > 0:
         raise ModelError(f"The fit's t tests have no degrees of freedom. Use more {sample.unit}.")
@@ -52,10 +67,11 @@ def _degrees_of_freedom(fit: Fit, sample: Sample) -> float | None:
 
 
 def _coefficient_count(fit: Fit) -> int:
-    """Count the coefficients of one equation, which is what its df_resid has paid for."""
+    """Count the free coefficients of one equation, which is what its df_resid has paid for."""
+    redundant = sum(int(design.redundant.sum()) for design in fit.designs)
     if fit.designs and fit.linear and len(fit.designs[0].positions) > 1:
-        return fit.designs[0].exog.shape[1]
-    return len(fit.names) - getattr(fit.results, "k_constr", 0)
+        return fit.designs[0].exog.shape[1] - redundant
+    return len(fit.names) - redundant - getattr(fit.results, "k_constr", 0)
 
 
 def _response(fit: Fit) -> str | None:
@@ -71,19 +87,21 @@ def _response(fit: Fit) -> str | None:
 
 
 def _intercepts(fit: Fit) -> tuple[int, ...]:
-    found = set(named_intercepts(fit.names))
+    """Find the constant columns; only a parameter without a column goes by its name."""
+    constant, elsewhere = np.zeros(len(fit.names), dtype=bool), np.ones(len(fit.names), dtype=bool)
     for design in fit.designs:
-        for positions in design.positions:
-            found.difference_update(positions.tolist())
-            found.update(positions[design.constant].tolist())
-    return tuple(sorted(found))
+        constant[design.positions], elsewhere[design.positions] = design.constant, False
+    if elsewhere.any():
+        named = list(named_intercepts(fit.names))
+        constant[named] |= elsewhere[named]
+    return tuple(np.flatnonzero(constant).tolist())
 
 
 def _column_sd(fit: Fit) -> np.ndarray:
     """Return the SD of each coefficient's column: NaN for intercepts, cells and the rest."""
     sd = np.full(len(fit.names), np.nan)
     for design in fit.designs:
-        sd[design.positions] = np.where(design.levels, np.nan, design.sd)
+        sd[design.positions] = np.where(design.levels | (design.sd == 0), np.nan, design.sd)
     return sd
 
 

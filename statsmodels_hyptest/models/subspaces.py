@@ -6,23 +6,22 @@ import numpy as np
 ROUNDING = 1e-9
 
 
-def null_space(
-    matrix: np.ndarray, lengths: np.ndarray | None = None, tolerance: float = ROUNDING
-) -> np.ndarray:
+def null_space(matrix: np.ndarray, lengths: np.ndarray | None = None) -> np.ndarray:
     """Return a basis, (columns, nullity), of the vectors that `matrix` maps to zero.
 
     Each column is measured against its entry in `lengths`, by default its own length. The basis
-    has exact zeros, and each vector's last entry belongs to a column that no other vector uses.
+    is in `echelon` form.
     """
     lengths = np.linalg.norm(matrix, axis=0) if lengths is None else lengths
     lengths = np.where(lengths > 0, lengths, 1)
     _, singular_values, directions = np.linalg.svd(matrix / lengths)
-    rank = np.count_nonzero(singular_values > tolerance * singular_values.max(initial=1))
-    return _echelon(directions[rank:]).T / lengths[:, None]
+    rank = np.count_nonzero(singular_values > ROUNDING * singular_values.max(initial=1))
+    return echelon(directions[rank:].T) / lengths[:, None]
 
 
-def _echelon(vectors: np.ndarray) -> np.ndarray:
-    """Reduce orthonormal rows by Gauss-Jordan elimination, from the last column backwards."""
+def echelon(basis: np.ndarray) -> np.ndarray:
+    """Return a sparse basis of the same span, by elimination from the last row backwards."""
+    vectors = np.linalg.qr(basis)[0].T.copy()
     for done in range(len(vectors)):
         rest = np.abs(vectors[done:])
         # Far above rounding error, so that dividing by the pivot does not magnify it.
@@ -30,10 +29,24 @@ def _echelon(vectors: np.ndarray) -> np.ndarray:
         best = done + rest[:, column].argmax()
         pivot = vectors[best] / vectors[best, column]
         vectors[best] = vectors[done]
-        vectors -= np.outer(vectors[:, column], pivot)
+        others = np.flatnonzero(vectors[:, column])
+        vectors[others] -= np.outer(vectors[others, column], pivot)
         vectors[done] = pivot
     largest = np.abs(vectors).max(axis=1, keepdims=True, initial=0)
-    return np.where(np.abs(vectors) > ROUNDING * largest, vectors, 0)
+    return np.where(np.abs(vectors) > ROUNDING * largest, vectors, 0).T
+
+
+def pivots(basis: np.ndarray) -> np.ndarray:
+    """Return, for each vector of an `echelon` basis, the last row that it alone uses."""
+    alone = (basis != 0) & (np.count_nonzero(basis, axis=1) == 1)[:, None]
+    return len(basis) - 1 - alone[::-1].argmax(axis=0)
+
+
+def placed(loadings: np.ndarray, positions: np.ndarray, k: int) -> np.ndarray:
+    """Return the rows of `loadings` at some positions among k rows of zeros."""
+    full = np.zeros((k, *loadings.shape[1:]))
+    full[positions] = loadings
+    return full
 
 
 def mapped_loadings(rows: np.ndarray, loadings: np.ndarray) -> np.ndarray:

@@ -7,10 +7,12 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.regression.rolling import RollingOLS
 
 import statsmodels_hyptest as ht
+from statsmodels_hyptest.models import require_testable
 from tests.reading import read_estimates
 
 F = "y ~ a + b"
@@ -45,6 +47,12 @@ def awkward(d):
     )
 
 
+def use_all(res):
+    """Test every coefficient at once."""
+    estimates = read_estimates(res)
+    require_testable(estimates, np.eye(len(estimates.names)))
+
+
 def quasi_separated(d):
     return smf.glm("event0 ~ a + none", d, family=BINOMIAL).fit()
 
@@ -59,7 +67,7 @@ BROKEN = {
     "collinear RLM": (lambda d: smf.rlm(F + " + s", d).fit(), COLLINEAR),
     "collinear lags": (lambda d: sm.tsa.AutoReg(d.y, 1, exog=d[["a", "b", "s"]]).fit(), COLLINEAR),
     "collinear, removed": (lambda d: removed(smf.ols(F + " + s", d).fit(), True), "collinear"),
-    "more columns than rows": (lambda d: smf.ols(F + " + z", d[:3]).fit(), "collinear"),
+    "more columns than rows": (lambda d: smf.ols(F + " + z", d[:3]).fit(), "no residual degrees"),
     "unused category": (lambda d: smf.ols("y ~ unused", d).fit(), r"unused\[T.x\]' is all zeros"),
     "cubic": (lambda d: smf.ols("y ~ year + I(year**2) + I(year**3)", d).fit(), "badly scaled"),
     "quantile units": (lambda d: smf.quantreg("y ~ a + I(b * 1e9)", d).fit(), "badly scaled"),
@@ -73,8 +81,6 @@ BROKEN = {
     "no df": (lambda d: smf.ols(F, d[:3]).fit(), "no residual degrees"),
     "NaN": (lambda d: sm.OLS(d.y.where(d.t > 0), design(d)).fit(), "response has missing"),
     "removed": (lambda d: removed(smf.ols(F, d).fit()), "remove_data"),
-    "zero weights": (lambda d: smf.wls(F, d, weights=d.t).fit(), "20 rows have weight zero"),
-    "zero GLM weights": (lambda d: smf.glm(F, d, var_weights=d.t).fit(), "weight zero"),
     "lasso": (lambda d: smf.ols(F, d).fit_regularized(alpha=0.1), "penalised"),
     "ridge": (lambda d: smf.ols(F, d).fit_regularized(alpha=0.1, L1_wt=0), "penalised"),
     "refit": (lambda d: smf.ols(F, d).fit_regularized(alpha=0.01, refit=True), "penalised"),
@@ -88,17 +94,22 @@ BROKEN = {
     "no covariance": (lambda d: sm.tsa.ExponentialSmoothing(d.y).fit(), "no covariance"),
     "NaN covariance": (lambda d: sm.tsa.ARIMA(d.y).fit(cov_type="none"), "NaN or negative"),
     "not fitted": (lambda d: smf.ols(F, d), r"Call its fit\(\)"),
-    "early logit": (lambda d: smf.logit("event ~ a", d).fit(maxiter=1, disp=0), "not converge"),
-    "early GLM": (lambda d: smf.glm("count ~ a", d, family=POISSON).fit(maxiter=2), "not converge"),
-    "early RLM": (lambda d: smf.rlm(F, d).fit(maxiter=2), "not converge"),
+    "early logit": (
+        lambda d: smf.logit("event ~ a", d).fit([2, 0], maxiter=1, disp=0),
+        "not converge",
+    ),
+    "early GLM": (lambda d: smf.glm("count ~ a", d, family=POISSON).fit(maxiter=1), "not converge"),
+    "early RLM": (lambda d: smf.rlm("count ~ a", d).fit(maxiter=2), "not converge"),
     "early quantile": (lambda d: smf.quantreg(F, d).fit(max_iter=2), "not converge"),
     "early Cox": (lambda d: smf.phreg("time ~ a", d).fit(method="nm", maxiter=2), "not converge"),
-    "early SARIMAX": (lambda d: sm.tsa.SARIMAX(d.y).fit(maxiter=1, disp=0), "not converge"),
+    "early SARIMAX": (
+        lambda d: sm.tsa.SARIMAX(d.y).fit([0.8, 1], maxiter=1, disp=0),
+        "not converge",
+    ),
     "separated": (lambda d: sm.Logit(1 * (d.a > 1), design(d)).fit(**BFGS), "separated"),
     "quasi-separated": (lambda d: smf.logit("event0 ~ a + none", d).fit(**BFGS), SEPARATED),
     "quasi probit": (lambda d: smf.probit("event0 ~ a + none", d).fit(**BFGS), SEPARATED),
     "quasi GLM": (quasi_separated, SEPARATED),
-    "quasi, removed": (lambda d: removed(quasi_separated(d)), "look separated by 'none'"),
     "quasi, robust": (
         lambda d: smf.glm("event0 ~ a + none", d, family=BINOMIAL).fit(cov_type="HC0"),
         SEPARATED,
@@ -123,7 +134,7 @@ def test_broken_fits_are_refused_with_the_cause(data, name):
     fit, cause = BROKEN[name]
     res = fit(awkward(data))
     with pytest.raises(ht.ModelError, match=cause):
-        read_estimates(res)
+        use_all(res)
 
 
 @given(st.integers(0, 10**6))
@@ -131,7 +142,7 @@ def test_the_dummy_trap_is_found_however_rounding_falls(seed):
     rng = np.random.default_rng(seed)
     exog = np.column_stack([np.ones(2000), np.eye(4)[rng.integers(0, 4, 2000)], rng.random(2000)])
     with pytest.raises(ht.ModelError, match="'const', 'x1', 'x2', 'x3', 'x4' depend"):
-        read_estimates(sm.OLS(rng.normal(size=2000), exog).fit())
+        use_all(sm.OLS(rng.normal(size=2000), exog).fit())
 
 
 @given(st.integers(0, 10**6), st.sampled_from(["IRLS", "bfgs"]))
@@ -144,21 +155,26 @@ def test_a_logit_is_refused_exactly_when_its_outcomes_do_not_overlap(seed, metho
         assert read_estimates(res).params == pytest.approx(res.params)
     else:
         with pytest.raises(ht.ModelError, match="separated"):
-            read_estimates(res)
+            use_all(res)
 
 
 def test_one_separated_row_among_many(data):
     data = data.sample(5000, replace=True, random_state=0, ignore_index=True)
     data["rare"] = 1.0 * (data.index == 1234)
     with pytest.raises(ht.ModelError, match="separated: 'rare' can"):
-        read_estimates(smf.logit("event ~ a + rare", data).fit(**BFGS))
+        use_all(smf.logit("event ~ a + rare", data).fit(**BFGS))
 
 
 def test_without_excess_zeros_only_the_inflation_is_refused(data):
     res = sm.ZeroInflatedPoisson(data.w - (data.index < 3), design(data)).fit(**BFGS)
-    estimates = read_estimates(res)
-    assert estimates.names == ("const", "a", "b")
-    assert "infinity" in estimates.refused["inflate_const"]
+    assert res.bayes_order_test("a < 0").fit["H1"] == pytest.approx(stats.norm.sf(res.tvalues["a"]))
+    with pytest.raises(ht.ModelError, match="infinity"):
+        res.bayes_order_test("inflate_const < 0")
+
+
+def test_separation_is_noticed_without_the_data(data):
+    with pytest.raises(ht.ModelError, match="look separated"):
+        removed(quasi_separated(awkward(data))).bayes_order_test("none < 0")
 
 
 def test_few_clusters_limit_the_directions(data):
@@ -195,19 +211,13 @@ def test_removed_data_refuse_the_options_that_need_them(data):
             read_estimates(res, **option)
 
 
-def test_separation_is_settled_without_copying_the_design():
+def test_a_sound_fit_is_checked_without_copying_its_design():
     rng = np.random.default_rng(0)
-    exog = sm.add_constant(rng.normal(size=(200_000, 9)))
-    event = rng.random(len(exog)) < 0.5
-    exog[:, -1] = np.arange(len(exog)) > len(exog) - 30
-    options = {"method": "lbfgs", "disp": 0}
-    sound = sm.Logit(event, exog).fit(**options)
-    separated = sm.Logit(event | (exog[:, -1] == 1), exog).fit(**options)
+    exog = sm.add_constant(rng.normal(size=(100_000, 19)))
+    res = sm.Logit(rng.random(len(exog)) < 0.5, exog).fit(method="lbfgs", disp=0)
     tracemalloc.start()
     try:
-        assert len(read_estimates(sound).names) == 10
-        with pytest.raises(ht.ModelError, match="separated: 'x9' can"):
-            read_estimates(separated)
+        assert len(read_estimates(res).names) == 20
         assert tracemalloc.get_traced_memory()[1] < exog.nbytes / 2
     finally:
         tracemalloc.stop()

@@ -1,19 +1,28 @@
 """What an adapter tells of its models, and the pieces that several adapters share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import convergence
 from ..design import Design, Outcome
+from ..flaws import TOLERATED
+from ..newton import Remainder, by_score
 from .parameters import Coefficients, vector
 from .sample import Sample, of_rows
+
+if TYPE_CHECKING:
+    from ..fit import Fit
 
 Names = tuple[str, ...]
 Layout = Callable[[Any, Names], list[Design]]
 Untestable = Callable[[Any, Names], dict[str, str]]
+Rows = np.ndarray | slice
+# From the results, the rows and the columns to keep, and starting values, to new results.
+Refit = Callable[[Any, Rows, np.ndarray, np.ndarray], Any]
 
 BOUNDED = "it is on a bounded scale, where a normal or t posterior does not hold"
 PINV_CUTOFF = 1e-15  # statsmodels' pseudoinverse drops relative singular values below this
@@ -37,12 +46,28 @@ class Adapter:
     sample: Callable[[Any], Sample] = of_rows
     scale: Callable[[Any], str | None] = lambda res: None
     untestable: Untestable = lambda res, names: {}
-    converged: Callable[[Any, np.ndarray, np.ndarray], bool] = convergence.by_flag
+    # How far the fit is from its optimum. Without an answer, the optimizer's flag decides.
+    remainder: Callable[[Fit], Remainder | None] = lambda fit: None
+    smooth: bool = True  # if not, the step says how far off the fit is, but not in which direction
+    remedy: str = "Refit with more iterations, or on variables with standard deviations near 1."
+    # Whether the data differ from a copy that the model keeps, where `remainder` would not notice.
+    edited: Callable[[Fit], bool] = lambda fit: False
+    # Whether the fit's own results show that its design has full rank.
+    full_rank: Callable[[Any], bool] = lambda res: False
+    refit: Refit | None = None
     penalised: Callable[[Any], bool] = _has_penalty
     # The fit's pseudoinverse drops directions whose relative singular value is below this.
     cutoff: float = 0.0
     least_squares: bool = False
+    params: str = "params"  # the attribute that a fitted model has
     refusal: str | None = None
+
+
+LIKELIHOOD = Adapter(
+    remainder=by_score,
+    remedy="Rescale the predictors to standard deviations near 1, and refit with method='bfgs' "
+    "and maxiter=1000.",
+)
 
 
 def class_names(instance: object) -> list[str]:
@@ -60,12 +85,9 @@ def leading(outcome: Outcome | None = None, *, absorbs_means: bool = False) -> L
     """The first coefficients multiply ``exog``, in a model that is not linear."""
 
     def layout(res: Any, names: Names) -> list[Design]:
-        exog = res.model.exog
-        return (
-            []
-            if exog is None
-            else [consecutive(exog, outcome=outcome, absorbs_means=absorbs_means)]
-        )
+        if res.model.exog is None:
+            return []
+        return [consecutive(res.model.exog, outcome=outcome, absorbs_means=absorbs_means)]
 
     return layout
 
@@ -80,3 +102,48 @@ def linear(res: Any, names: Names) -> list[Design]:
 def after(count: Callable[[Any], int], reason: str) -> Untestable:
     """Refuse all but the first `count(model)` parameters."""
     return lambda res, names: dict.fromkeys(names[count(res.model) :], reason)
+
+
+def has_full_df(res: Any) -> bool:
+    """Tell whether the rank that the model found for its degrees of freedom is full."""
+    return res.model.df_model + 1 == res.model.exog.shape[1]
+
+
+def differ(now: Any, then: Any) -> bool:
+    """Tell whether two arrays of data differ by more than the rounding of a fit."""
+    return bool((np.abs(now - then) > 1e-6 * np.abs(then).max(axis=0, initial=0)).any())
+
+
+def off_least_squares(design: Design, fitted: np.ndarray) -> bool:
+    """Tell whether residuals are correlated with the columns, as those of least squares are not."""
+    residuals = (design.response - fitted).reshape(len(fitted), -1)
+    correlations = design.exog.T @ residuals / np.linalg.norm(residuals, axis=0)
+    # A t statistic of the residuals on a column: 0 but for rounding.
+    return bool((np.abs(correlations) > TOLERATED / 10 * design.lengths[:, None]).any())
+
+
+def off_own_fit(fit: Fit) -> bool:
+    """Tell whether the estimates of a model of one design are not those of least squares."""
+    design = fit.designs[0]
+    return off_least_squares(design, design.exog @ fit.params[design.positions].T.squeeze())
+
+
+def kept_rows(model: Any, rows: Rows, *names: str) -> dict[str, np.ndarray]:
+    """Return some rows of those of a model's arrays that it has."""
+    arrays = {name: getattr(model, name, None) for name in names}
+    return {name: np.asarray(array)[rows] for name, array in arrays.items() if array is not None}
+
+
+def offset_of(model: Any, rows: Rows) -> np.ndarray | None:
+    """Return some rows of the offset plus the exposure, of which models keep the logarithm."""
+    parts = list(kept_rows(model, rows, "offset", "exposure").values())
+    return np.sum(parts, axis=0) if parts else None
+
+
+def same_covariance(res: Any, rows: Rows) -> dict[str, Any]:
+    """Return the arguments of ``fit`` that give a refit on some rows the same covariance."""
+    given = {key: value for key, value in res.cov_kwds.items() if value is not None}
+    settings = ("maxlags", "weights_func", "use_correction", "scale", "scaling_factor")
+    kept = {key: given[key] for key in settings if key in given}
+    kept |= {key: np.asarray(given[key])[rows] for key in ("groups", "time") if key in given}
+    return {"cov_type": res.cov_type, "cov_kwds": kept, "use_t": res.use_t}

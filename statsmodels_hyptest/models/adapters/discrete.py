@@ -1,15 +1,35 @@
 """Models of binary, categorical and counted outcomes."""
 
+from __future__ import annotations
+
+import warnings
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from statsmodels.discrete.discrete_model import GeneralizedPoisson
 
 from ..design import Design
-from .adapter import BOUNDED, Adapter, Names, after, consecutive, leading
+from ..newton import Remainder, by_score, within_bounds
+from .adapter import (
+    BOUNDED,
+    LIKELIHOOD,
+    Names,
+    Rows,
+    after,
+    consecutive,
+    has_full_df,
+    kept_rows,
+    leading,
+    offset_of,
+    same_covariance,
+)
 from .links import LOG_ODDS, LOG_RATE, PROBIT, scale_of_link
 from .parameters import matrix
 from .sample import Sample, has_exposure, of_counts, of_rows
+
+if TYPE_CHECKING:
+    from ..fit import Fit
 
 THRESHOLD = "it is a threshold, and those are stored as log increments; test the slopes"
 
@@ -24,7 +44,7 @@ def zero_inflated(res: Any, names: Names) -> list[Design]:
     model = res.model
     inflation = np.asarray(model.exog_infl, dtype=float).reshape(len(model.exog), -1)
     return [
-        consecutive(inflation, outcome="latent", auxiliary=True),
+        consecutive(inflation, outcome="latent"),
         consecutive(model.exog, inflation.shape[1], outcome="count"),
     ]
 
@@ -33,17 +53,65 @@ def hurdle(res: Any, names: Names) -> list[Design]:
     """The zero equation, then the count equation, on the same columns."""
     exog = res.model.exog
     return [
-        consecutive(exog, outcome="latent", auxiliary=True),
+        consecutive(exog, outcome="latent"),
         consecutive(exog, len(res.results_zero.params), outcome="latent"),
     ]
 
 
 def _dispersion(res: Any, names: Names) -> dict[str, str]:
-    extra = ["zm_alpha"] if "zm_alpha" in names else []
-    model = getattr(res.model, "model_main", getattr(res.model, "model2", res.model))
-    if names[-1] == "alpha" and getattr(model, "k_extra", True):
-        extra.append("alpha")
-    return dict.fromkeys(extra, BOUNDED)
+    """Refuse what follows the coefficients of the last equation."""
+    model = res.model
+    return dict.fromkeys(names[len(names) - getattr(model, "model_main", model).k_extra :], BOUNDED)
+
+
+def _hurdle_dispersion(res: Any, names: Names) -> dict[str, str]:
+    second, columns = len(res.results_zero.params), res.results_zero.model.exog.shape[1]
+    return dict.fromkeys(names[columns:second] + names[second + columns :], BOUNDED)
+
+
+def _count_remainder(fit: Fit) -> Remainder:
+    """A dispersion may rest at 0, where the score does not vanish."""
+    free = by_score(fit)
+    if not fit.refused or not fit.params[-1] + free.step[-1] < 0 <= fit.params[-1]:
+        return free
+    cov = np.asarray(fit.results.normalized_cov_params)
+    bounded = within_bounds(fit.params, fit.model.score(fit.params.copy()), cov, [1])
+    return free._replace(step=bounded.step, distance=bounded.distance)
+
+
+def _inflated_remainder(fit: Fit) -> Remainder:
+    """Statsmodels' Hessian for the zero-inflated Poisson is only near the true one."""
+    remainder = _count_remainder(fit)
+    return remainder if fit.refused else remainder._replace(mismatch=None)
+
+
+def _hurdle_remainder(fit: Fit) -> Remainder:
+    zero, count = fit.results.results_zero, fit.results.results_count
+
+    def score(params: np.ndarray) -> np.ndarray:
+        first, second = np.split(params, [len(zero.params)])
+        return np.append(zero.model.score(first), count.model.score(second))
+
+    return by_score(fit, score)
+
+
+def _conditional_remainder(fit: Fit) -> Remainder:
+    """The model's own score reads copies of the data, and would not notice an edit."""
+    model = fit.model
+    given = kept_rows(model, slice(None), "groups", "offset")
+    with warnings.catch_warnings(action="ignore"):
+        return by_score(fit, type(model)(model.endog, model.exog, **given).score)
+
+
+def _refit(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
+    model = res.model
+    settings = {"offset": offset_of(model, rows)}
+    if hasattr(model, "loglike_method"):
+        settings["loglike_method"] = model.loglike_method
+    if hasattr(model, "parameterization"):  # GeneralizedPoisson stores p - 1
+        settings["p"] = model.parameterization + isinstance(model, GeneralizedPoisson)
+    smaller = type(model)(model.endog[rows], model.exog[rows][:, columns], **settings)
+    return smaller.fit(start, maxiter=200, disp=0, **same_covariance(res, rows))
 
 
 def _poisson(res: Any, names: Names) -> list[Design]:
@@ -63,19 +131,38 @@ def _ordinal_scale(res: Any) -> str:
     return {"logistic": LOG_ODDS, "norm": PROBIT}.get(res.model.distr.name, "latent")
 
 
-BINARY = Adapter(layout=leading("binary"), scale=lambda res: scale_of_link(res.model.link))
-MULTINOMIAL = Adapter(matrix, multinomial, scale=lambda res: LOG_ODDS)
-ORDINAL = Adapter(
+# Newton's method is unaffected by the predictors' units, and safe where the likelihood is concave.
+CONCAVE = replace(LIKELIHOOD, remedy="Refit with method='newton' and maxiter=100.")
+BINARY = replace(
+    CONCAVE,
+    layout=leading("binary"),
+    scale=lambda res: scale_of_link(res.model.link),
+    full_rank=has_full_df,
+    refit=_refit,
+)
+MULTINOMIAL = replace(CONCAVE, read=matrix, layout=multinomial, scale=lambda res: LOG_ODDS)
+POISSON = replace(BINARY, layout=_poisson, sample=_poisson_sample, scale=lambda res: LOG_RATE)
+ORDINAL = replace(
+    LIKELIHOOD,
     layout=leading("ordinal", absorbs_means=True),
     scale=_ordinal_scale,
     untestable=after(lambda model: model.k_vars, THRESHOLD),
 )
-COUNT = Adapter(layout=leading("count"), scale=lambda res: LOG_RATE, untestable=_dispersion)
-POISSON = replace(COUNT, layout=_poisson, sample=_poisson_sample)
-ZERO_INFLATED = replace(COUNT, layout=zero_inflated)
+COUNT = replace(
+    LIKELIHOOD,
+    layout=leading("count"),
+    scale=lambda res: LOG_RATE,
+    untestable=_dispersion,
+    remainder=_count_remainder,
+)
+DISPERSED = replace(COUNT, full_rank=has_full_df, refit=_refit)
+ZERO_INFLATED = replace(COUNT, layout=zero_inflated, remainder=_inflated_remainder)
 TRUNCATED = replace(COUNT, layout=leading("latent"))
-HURDLE = replace(COUNT, layout=hurdle)
-CONDITIONAL_LOGIT = Adapter(
-    layout=leading("latent", absorbs_means=True), scale=lambda res: LOG_ODDS
+HURDLE = replace(COUNT, layout=hurdle, untestable=_hurdle_dispersion, remainder=_hurdle_remainder)
+CONDITIONAL_LOGIT = replace(
+    LIKELIHOOD,
+    layout=leading("latent", absorbs_means=True),
+    scale=lambda res: LOG_ODDS,
+    remainder=_conditional_remainder,
 )
 CONDITIONAL_POISSON = replace(CONDITIONAL_LOGIT, scale=lambda res: LOG_RATE)

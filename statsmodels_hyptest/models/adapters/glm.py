@@ -1,7 +1,10 @@
 """Generalized linear models and estimating equations."""
 
+from __future__ import annotations
+
+import copy
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from statsmodels.genmod.families import (
@@ -14,9 +17,26 @@ from statsmodels.genmod.families import (
 )
 
 from ..design import Design
-from .adapter import PINV_CUTOFF, Adapter, Names, consecutive, unknown
+from ..newton import Remainder, newton
+from .adapter import (
+    LIKELIHOOD,
+    PINV_CUTOFF,
+    Adapter,
+    Names,
+    Rows,
+    consecutive,
+    differ,
+    has_full_df,
+    kept_rows,
+    offset_of,
+    same_covariance,
+    unknown,
+)
 from .links import LOG_ODDS, scale_of_family, scale_of_link
 from .sample import Sample, has_exposure, of_clusters, of_counts
+
+if TYPE_CHECKING:
+    from ..fit import Fit
 
 
 def _counts(model: Any) -> tuple[np.ndarray | None, str]:
@@ -83,14 +103,112 @@ def _beta(res: Any, names: Names) -> list[Design]:
     return [consecutive(mean), consecutive(precision, mean.shape[1])]
 
 
-GLM = Adapter(layout=_layout, sample=_sample, scale=scale_of_family, cutoff=PINV_CUTOFF)
+def _remainder(fit: Fit) -> Remainder:
+    model, res = fit.model, fit.results
+    score = model.score(fit.params, scale=1.0)
+
+    def by_information(observed: bool) -> Remainder:
+        weights = model.hessian_factor(fit.params, scale=1.0, observed=observed)
+        return newton(
+            fit,
+            score,
+            lambda move: -(weights * (model.exog @ move)) @ model.exog,
+            np.asarray(res.normalized_cov_params),
+            float(res.scale),
+        )
+
+    # IRLS inverts the expected information. Other methods do not record which they inverted.
+    found = [by_information(observed) for observed in {False, res.method != "IRLS"}]
+    return min(found, key=lambda each: np.sum(np.asarray(each.mismatch).T ** 2 / each.variances))
+
+
+def _refit(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
+    model = res.model
+    endog = model.endog[rows]
+    if np.any(model.n_trials != 1):
+        endog = np.column_stack([endog, 1 - endog]) * model.n_trials[rows, None]
+    weights = kept_rows(model, rows, "freq_weights", "var_weights")
+    smaller = type(model)(
+        endog,
+        model.exog[rows][:, columns],
+        copy.copy(model.family),
+        offset_of(model, rows),
+        **{name: values for name, values in weights.items() if (values != 1).any()},
+    )
+    method = "IRLS" if res.method == "IRLS" else "newton"
+    return smaller.fit(start, method=method, scale=model.scaletype, **same_covariance(res, rows))
+
+
+def _last_gee_step(fit: Fit) -> Remainder | None:
+    """Measure the last step, which is no shorter than the next.
+
+    The present score cannot be trusted: models often share one working correlation, and each fit
+    overwrites it. The first step comes before that correlation is estimated, and so says nothing.
+    """
+    scores, inverse = fit.results.fit_history["score"], fit.results.cov_naive
+    if len(scores) < 2:
+        return None
+    score = scores[-1] / fit.results.scale
+    return Remainder(inverse @ score, np.sqrt(abs(score @ inverse @ score)), inverse.diagonal())
+
+
+def _refit_gee(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
+    model = res.model
+    smaller = type(model)(
+        model.endog[rows],
+        model.exog[rows][:, columns],
+        family=copy.copy(model.family),
+        cov_struct=copy.deepcopy(model.cov_struct, {id(model): model}),
+        offset=offset_of(model, rows),
+        update_dep=model.update_dep,
+        **kept_rows(model, rows, "groups", "time", "weights", "dep_data"),
+    )
+    return smaller.fit(start_params=start, cov_type=res.cov_type, scale=model.scaletype)
+
+
+def groups_edited(fit: Fit) -> bool:
+    """Compare the data with the copies that a GEE or a mixed model keeps by group."""
+    pairs = (fit.model.endog, fit.model.endog_li), (fit.model.exog, fit.model.exog_li)
+    return any(
+        differ(np.abs(now).sum(axis=0)[None], np.abs(np.concatenate(then)).sum(axis=0)[None])
+        for now, then in pairs
+    )
+
+
+def _quadratic_inference(fit: Fit) -> Remainder:
+    """The objective levels off far away, so a fit can run off and find no step left there."""
+    model = fit.model
+    score = -model.objective(fit.params)[1] / 2
+    fitted = model.family.link.inverse(model.exog @ fit.params)
+    ran_off = np.abs(fitted).mean() > 10 * np.abs(model.endog).max()
+    distance = np.inf if ran_off else np.sqrt(abs(score @ fit.cov @ score))
+    return Remainder(fit.cov @ score, distance, fit.cov.diagonal())
+
+
+GLM = Adapter(
+    layout=_layout,
+    sample=_sample,
+    scale=scale_of_family,
+    remainder=_remainder,
+    remedy="Refit with the default method, IRLS, and maxiter=1000.",
+    full_rank=has_full_df,
+    refit=_refit,
+    cutoff=PINV_CUTOFF,
+)
 QIF = Adapter(
     layout=_estimating_equations,
     sample=lambda res: of_clusters(res.model.groups),
     scale=scale_of_family,
+    remainder=_quadratic_inference,
 )
-GEE = replace(QIF, penalised=lambda res: not hasattr(res, "converged"))
+GEE = replace(
+    QIF,
+    remainder=_last_gee_step,
+    edited=groups_edited,
+    refit=_refit_gee,
+    penalised=lambda res: not hasattr(res, "converged"),
+)
 # These expand each row into one for each category.
 ORDINAL_GEE = replace(GEE, layout=unknown)
 NOMINAL_GEE = replace(ORDINAL_GEE, scale=lambda res: LOG_ODDS)
-BETA = Adapter(layout=_beta, scale=lambda res: scale_of_link(res.model.link))
+BETA = replace(LIKELIHOOD, layout=_beta, scale=lambda res: scale_of_link(res.model.link))

@@ -1,22 +1,78 @@
 """Linear mixed models."""
 
-from typing import Any
+from __future__ import annotations
 
+import copy
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..flaws import TOLERATED
+from ..newton import Remainder, within_bounds
 from .adapter import Adapter, after, linear
+from .glm import groups_edited
 from .sample import Sample
 from .strata import strata_of
 
+if TYPE_CHECKING:
+    from ..fit import Fit
+
 VARIANCE = "it is a variance component, bounded and stored in other units; test the fixed effects"
+# statsmodels takes a relative variance below this for an infinite one, in some of its formulas.
+SINGULAR = 1e-10
 
 
 def _sample(res: Any) -> Sample:
+    """Directions have the size of their stratum. Where none is named, the smallest holds."""
     strata = strata_of(res.model)
-    return Sample(strata[-1].nobs, strata[-1].unit, strata=strata)
+    sizes = [(each.df_resid or 0, each.nobs or 0, each.unit) for each in strata]
+    df, nobs, unit = min(sizes, key=lambda size: (size[0] <= 0, size[0]))
+    return Sample(nobs, unit, nobs - df, strata)
+
+
+def _newton_step(res: Any) -> Remainder:
+    model, found, cov = res.model, res.params_object, np.asarray(res.cov_params())
+    score = np.concatenate(model.score_full(found, calc_fe=True))
+    smallest = np.append(np.linalg.eigvalsh(found.cov_re), found.vcomp).min()
+    finite = np.isfinite(score).all() and np.isfinite(cov).all()
+    if not finite or (smallest < SINGULAR and not np.isfinite(res.llf)):
+        return Remainder(score, np.nan, cov.diagonal())
+    blocks = [model.k_re] * (model.k_re > 0) + [1] * model.k_vc
+    return within_bounds(np.asarray(res.params), score, cov, blocks)
+
+
+def _remainder(fit: Fit) -> Remainder:
+    """Where the variances have not settled, finish the fit to see what that would change.
+
+    The default optimizers often stall near a variance of 0. The fixed effects barely depend on
+    that, but their standard errors do, so those are then the finished fit's.
+    """
+    res, first = fit.results, _newton_step(fit.results)
+    if not first.distance > TOLERATED:
+        return first
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            finished = copy.copy(fit.model).fit(
+                reml=res.reml, cov_pen=res.cov_pen, free=res.freepat, method="powell"
+            )
+    except np.linalg.LinAlgError:
+        return first._replace(cov=None)
+    last = _newton_step(finished)
+    if not last.distance <= TOLERATED:
+        return first._replace(cov=None)
+    cov = np.array(finished.cov_params()) if last.cov is None else last.cov
+    return Remainder(
+        np.asarray(finished.params) - fit.params, first.distance, last.variances, cov=cov
+    )
 
 
 MIXED = Adapter(
     layout=linear,
     sample=_sample,
     untestable=after(lambda model: model.k_fe, VARIANCE),
+    remainder=_remainder,
+    remedy="Refit with method='powell'.",
+    edited=groups_edited,
     penalised=lambda res: not hasattr(res, "hist") or res.model.fe_pen is not None,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ...errors import ModelError
 from ..inputs import as_names, read_cov
@@ -38,12 +38,13 @@ def covariance(res: Any) -> Any:
         )
     try:
         return source() if callable(source) else source
-    except (AttributeError, NotImplementedError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, NotImplementedError, TypeError, ValueError) as error:
         if data_removed(res):
             raise ModelError(REMOVED.format("compute the covariance")) from error
         raise ModelError(
             "The fit has no covariance of its parameters: its Hessian was skipped or could not be "
-            "inverted. Look for collinear or badly scaled predictors and for separation, and refit."
+            "inverted. Look for collinear or badly scaled predictors, for separation and for a "
+            "dispersion of 0, and refit."
         ) from error
 
 
@@ -128,14 +129,22 @@ def inference_df(res: Any, params: np.ndarray, cov: np.ndarray) -> float | None:
 
 def _prints_t(res: Any, params: np.ndarray, cov: np.ndarray, df: float) -> bool:
     """Ask the p-values which distribution they come from, or the intervals if all are zero."""
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         se = np.sqrt(cov.diagonal())
         statistic = -np.abs(params) / se
     from_t, from_normal = 2 * stdtr(df, statistic), 2 * ndtr(statistic)
     if hasattr(res, "pvalues") and (from_t - from_normal > 1e-12).any():
         printed = np.asarray(res.pvalues).ravel(order="F")
-        return bool(np.nansum(abs(printed - from_t)) < np.nansum(abs(printed - from_normal)))
-    if hasattr(res, "conf_int"):
-        upper = np.asarray(res.conf_int())[:, 1]
-        return not np.allclose(upper - params, ndtri(0.975) * se, rtol=1e-6, atol=0, equal_nan=True)
-    return True
+    elif hasattr(res, "conf_int"):
+        printed = (np.asarray(res.conf_int())[:, 1] - params) / np.where(se > 0, se, np.nan)
+        from_t, from_normal = stdtrit(df, 0.975), ndtri(0.975)
+    else:
+        return True
+    misses = [np.nansum(abs(printed - expected)) for expected in (from_t, from_normal)]
+    if min(misses) > max(misses) / 100 and min(misses) > 1e-9:
+        raise ModelError(
+            f"The tests of this {type(res).__name__} are neither two-sided t nor normal ones, so "
+            "its posterior is unknown. Set its attribute use_t to True or False, or pass "
+            "Estimates(params, cov, nobs, df_resid)."
+        )
+    return bool(misses[0] < misses[1])

@@ -37,7 +37,7 @@ def clustered(res: Any) -> Sample | None:
         return None
     if given["groups"] is not None:
         return of_clusters(given["groups"])
-    return Sample(1 + np.count_nonzero(np.diff(given["time"]) < 0), "clusters", spent=1)
+    return Sample(1 + int(np.sum(np.diff(given["time"]) < 0)), "clusters", spent=1)
 
 
 def of_rows(res: Any) -> Sample:

@@ -36,7 +36,7 @@ def strata_of(model: Any) -> tuple[Stratum, ...]:
         strata.append(_stratum(_contained(blocks, by_group, lengths), groups, between, "groups"))
     most_levels = groups
     for name, matrices in components.items():
-        levels = sum(np.count_nonzero(each.any(axis=0)) for each in matrices)
+        levels = sum(int(each.any(axis=0).sum()) for each in matrices)
         loadings = _contained(blocks, [matrices], lengths, constant=bool(by_group))
         spent = loadings.shape[1] - between
         strata.append(_stratum(loadings, levels - groups, spent, f"levels of {name}"))

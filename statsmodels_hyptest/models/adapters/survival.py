@@ -1,12 +1,23 @@
 """Models of the time to an event."""
 
-from typing import Any
+from __future__ import annotations
 
-from ..checks import convergence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...errors import ModelError
 from ..design import Design
-from .adapter import Adapter, Names, consecutive
+from ..newton import Remainder, by_score
+from .adapter import Adapter, Names, consecutive, differ
+from .discrete import CONCAVE
 from .links import LOG_HAZARD
+from .parameters import Coefficients
 from .sample import Sample, of_clusters
+
+if TYPE_CHECKING:
+    from ..fit import Fit
 
 
 def _cox(res: Any, names: Names) -> list[Design]:
@@ -23,9 +34,55 @@ def _cox_sample(res: Any) -> Sample:
     return Sample(res.model.status.sum(), "events") if clusters is None else of_clusters(clusters)
 
 
-COX = Adapter(
+def _cox_remainder(fit: Fit) -> Remainder:
+    if _cox_clusters(fit.results) is None:
+        return by_score(fit)
+    return by_score(fit, inverse=np.linalg.inv(-fit.model.hessian(fit.params)))
+
+
+def _cox_edited(fit: Fit) -> bool:
+    copies = fit.model.surv
+    return differ(fit.model.exog[np.concatenate(copies.stratum_rows)], np.vstack(copies.exog_s))
+
+
+def _lifelines(res: Any) -> Coefficients:
+    """Name a coefficient by its covariate, and by its parameter too where several share that."""
+    params, cov = res.params_, np.array(res.variance_matrix_, float)
+    if not np.allclose(np.sqrt(cov.diagonal()), res.standard_errors_, atol=0, equal_nan=True):
+        raise ModelError(
+            "lifelines keeps only the standard errors of a robust or clustered fit, not their "
+            "covariance. Fit the model with statsmodels' PHReg(...).fit(groups=...), or test one "
+            "coefficient at a time with Estimates(params, se=...)."
+        )
+    covariates = params.index.get_level_values(-1)
+    names = tuple(
+        f"{covariate}[{label[0]}]" if shared else str(covariate)
+        for covariate, label, shared in zip(
+            covariates, params.index, covariates.duplicated(keep=False), strict=True
+        )
+    )
+    return names, np.array(params, float), cov
+
+
+def _lifelines_sample(res: Any) -> Sample:
+    if hasattr(res, "lower_bound_col"):  # an event inside an interval is not marked as observed
+        return Sample(np.sum(res.weights))
+    return Sample(np.sum(np.asarray(res.weights) * np.asarray(res.event_observed)), "events")
+
+
+COX = replace(
+    CONCAVE,
     layout=_cox,
     sample=_cox_sample,
     scale=lambda res: LOG_HAZARD,
-    converged=convergence.by_partial_score,
+    remainder=_cox_remainder,
+    edited=_cox_edited,
 )
+LIFELINES = Adapter(
+    _lifelines,
+    sample=_lifelines_sample,
+    penalised=lambda res: bool(np.any(res.penalizer)),
+    params="params_",
+)
+LIFELINES_COX = replace(LIFELINES, scale=lambda res: LOG_HAZARD)
+LIFELINES_AFT = replace(LIFELINES, scale=lambda res: "log time")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from . import discrete, econometric, glm, mixed, regression, survival, time_series
-from .adapter import Adapter, class_names
+from . import discrete, econometric, glm, mixed, regression, state_space, survival, time_series
+from .adapter import LIKELIHOOD, Adapter, class_names
 from .sample import Sample
 
 PENALISED = (
@@ -11,6 +11,19 @@ PENALISED = (
     "reports allows for that. Fit the model without a penalty, with fit()."
 )
 ROLLING = "A rolling fit holds one set of estimates for each window. Fit the window that you mean."
+MANOVA = f"MANOVA tests hypotheses and keeps no estimates. {regression.SEVERAL_RESPONSES}"
+REPEATED = (
+    "AnovaRM keeps only F tests. Fit the same design with "
+    "smf.mixedlm('y ~ condition', data, groups='subject'), and test that fit."
+)
+NO_REGRESSION = (
+    "This lifelines fitter has no regression coefficients with a covariance. Use CoxPHFitter or "
+    "an AFT fitter, such as WeibullAFTFitter."
+)
+SKLEARN = (
+    "scikit-learn keeps no covariance of its coefficients. Fit the same model with statsmodels, "
+    "such as sm.OLS or sm.Logit on sm.add_constant(X), and test that fit."
+)
 GENERIC = Adapter()
 
 # By module and class: that of the results, else of the model, else their nearest base class.
@@ -33,6 +46,9 @@ STATSMODELS: dict[str, Adapter] = {
     "discrete.discrete_model.MultinomialModel": discrete.MULTINOMIAL,
     "miscmodels.ordinal_model.OrderedModel": discrete.ORDINAL,
     "discrete.discrete_model.Poisson": discrete.POISSON,
+    "discrete.discrete_model.NegativeBinomial": discrete.DISPERSED,
+    "discrete.discrete_model.NegativeBinomialP": discrete.DISPERSED,
+    "discrete.discrete_model.GeneralizedPoisson": discrete.DISPERSED,
     "discrete.discrete_model.CountModel": discrete.COUNT,
     "discrete.count_model.GenericZeroInflated": discrete.ZERO_INFLATED,
     "discrete.truncated_model.TruncatedLFGeneric": discrete.TRUNCATED,
@@ -43,13 +59,19 @@ STATSMODELS: dict[str, Adapter] = {
     "tsa.ar_model.AutoReg": time_series.AUTOREGRESSION,
     "tsa.ardl.model.UECM": time_series.ERROR_CORRECTION,
     "tsa.vector_ar.var_model.VAR": time_series.VAR,
-    "tsa.statespace.mlemodel.MLEModel": time_series.STATE_SPACE,
-    "tsa.statespace.sarimax.SARIMAX": time_series.ARIMA,
-    "tsa.exponential_smoothing.ets.ETSModel": time_series.ETS,
-    "tsa.regime_switching.markov_switching.MarkovSwitching": time_series.MARKOV,
+    "tsa.statespace.mlemodel.MLEModel": state_space.STATE_SPACE,
+    "tsa.statespace.sarimax.SARIMAX": state_space.ARIMA,
+    "tsa.exponential_smoothing.ets.ETSModel": state_space.ETS,
+    "tsa.regime_switching.markov_switching.MarkovSwitching": state_space.MARKOV,
     "regression.recursive_ls.RecursiveLS": GENERIC,
     "imputation.mice.MICE": Adapter(sample=lambda res: Sample(len(res.model.data.data))),
     "imputation.bayes_mi.MIResults": GENERIC,
+    "base.model.GenericLikelihoodModel": LIKELIHOOD,
+    "sandbox.regression.penalized.TheilGLS": regression.THEIL,
+    "multivariate.manova.MANOVA": Adapter(refusal=MANOVA),
+    "multivariate.multivariate_ols.MultivariateTestResults": Adapter(refusal=MANOVA),
+    "stats.anova.AnovaRM": Adapter(refusal=REPEATED),
+    "stats.anova.AnovaResults": Adapter(refusal=REPEATED),
     "base._penalized.PenalizedMixin": Adapter(refusal=PENALISED),
     "base.elastic_net.RegularizedResults": Adapter(refusal=PENALISED),
     "regression.rolling.RollingRegressionResults": Adapter(refusal=ROLLING),
@@ -60,6 +82,12 @@ ADAPTERS = {f"statsmodels.{name}": adapter for name, adapter in STATSMODELS.item
     "linearmodels.iv.results.OLSResults": econometric.INSTRUMENTAL,
     "linearmodels.iv.results.AbsorbingLSResults": econometric.INSTRUMENTAL,
     "linearmodels.system.results.SystemResults": econometric.SYSTEM,
+    "lifelines.fitters.coxph_fitter.CoxPHFitter": survival.LIFELINES_COX,
+    "lifelines.fitters.SemiParametricRegressionFitter": survival.LIFELINES_COX,
+    "lifelines.fitters.ParametericAFTRegressionFitter": survival.LIFELINES_AFT,
+    "lifelines.fitters.ParametricRegressionFitter": survival.LIFELINES,
+    "lifelines.fitters.BaseFitter": Adapter(refusal=NO_REGRESSION),
+    "sklearn.base.BaseEstimator": Adapter(refusal=SKLEARN),
 }
 
 

@@ -1,16 +1,18 @@
-"""Autoregressions and state space models."""
+"""Autoregressions, which are fitted by least squares."""
 
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..design import Design
-from .adapter import BOUNDED, Adapter, Names, Untestable, consecutive
+from .adapter import Adapter, Names, consecutive, off_least_squares, off_own_fit
 from .parameters import Coefficients, by_equation, covariance
 from .sample import Sample, of_rows
 
-FIXED = "it was fixed, not estimated"
+if TYPE_CHECKING:
+    from ..fit import Fit
 
 
 def autoregression(res: Any, names: Names) -> list[Design]:
@@ -35,27 +37,6 @@ def autoregression(res: Any, names: Names) -> list[Design]:
     return [Design(exog, positions, response=model.endog[start:], absorbs_means=model.seasonal)]
 
 
-def arima(res: Any, names: Names) -> list[Design]:
-    """A regression with ARIMA errors."""
-    model = res.model
-    if (
-        model.exog is None
-        or not model.mle_regression
-        or model.simple_differencing
-        or _is_borrowed(res)
-    ):
-        return []
-    observed = ~np.isnan(model.endog[:, 0])
-    differenced = model.k_diff + model.k_seasonal_diff > 0
-    design = consecutive(
-        model.exog[observed],
-        model.param_names.index(model.exog_names[0]),
-        response=model.endog[observed, 0],
-        absorbs_means=differenced or "intercept" in names,
-    )
-    return [design]
-
-
 def vector_autoregression(res: Any) -> Coefficients:
     """Read a VAR, whose covariance runs through the equations first."""
     order = np.arange(res.params.size).reshape(res.params.shape).ravel(order="F")
@@ -75,40 +56,15 @@ def _lagged_sample(res: Any) -> Sample:
     return Sample(len(model.endog) - model.hold_back, spent=len(res.params))
 
 
-def _is_borrowed(res: Any) -> bool:
-    """Tell whether extend, append or apply has put the estimates on other data."""
-    return "estimated using a different dataset" in res.cov_kwds.get("description", "")
+def _autoregression_edited(fit: Fit) -> bool:
+    """Notice also estimates that append or apply has put on other data."""
+    if fit.designs[0].positions.size == len(fit.names):
+        return off_own_fit(fit)
+    return off_least_squares(fit.designs[0], fit.results.fittedvalues)
 
 
-def _observed_periods(res: Any) -> Sample:
-    """Count the periods with data, after those that only start the filter."""
-    if _is_borrowed(res):
-        return Sample(None)
-    start = max(res.loglikelihood_burn, res.nobs_diffuse)
-    if res.model.endog is None:
-        return Sample(res.nobs - start)
-    return Sample(np.count_nonzero(~np.isnan(res.model.endog[start:]).all(axis=1)))
-
-
-def _time_series(*bounded: str) -> Untestable:
-    """Refuse the parameters that were fixed, and those whose names start as given."""
-
-    def untestable(res: Any, names: Names) -> dict[str, str]:
-        refused = {name: BOUNDED for name in names if name.startswith(("sigma2", *bounded))}
-        return refused | dict.fromkeys(getattr(res, "fixed_params", ()), FIXED)
-
-    return untestable
-
-
-AUTOREGRESSION = Adapter(layout=autoregression, sample=_lagged_sample)
-ERROR_CORRECTION = Adapter(sample=_lagged_sample)
-STATE_SPACE = Adapter(
-    sample=_observed_periods,
-    untestable=_time_series(
-        "var.", "sqrt.", "L1.sigma2", "frequency.", "damping", "smoothing_", "measurement_variance"
-    ),
+AUTOREGRESSION = Adapter(
+    layout=autoregression, sample=_lagged_sample, edited=_autoregression_edited
 )
-ARIMA = replace(STATE_SPACE, layout=arima)
-ETS = Adapter(untestable=STATE_SPACE.untestable)
-MARKOV = Adapter(untestable=_time_series("p["))
-VAR = Adapter(vector_autoregression, _var_layout)
+ERROR_CORRECTION = Adapter(sample=_lagged_sample)
+VAR = Adapter(vector_autoregression, _var_layout, edited=off_own_fit)

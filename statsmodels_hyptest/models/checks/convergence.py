@@ -1,63 +1,70 @@
-"""Whether an iterative fit reached its optimum."""
-
-from typing import Any
+"""Whether a fit reached its optimum, judged by the Newton step that remains."""
 
 import numpy as np
 
-# An optimum this many standard errors away is as good as reached.
-NEGLIGIBLE = 0.01
-QUANTREG_TOLERANCE = 1e-6
-RLM_TOLERANCE = 1e-8
-RLM_LAST_STEP = 0.5
-PRECISION_LOSS = 2  # SciPy's warnflag
+from ...errors import ModelError
+from ..fit import Fit
+from ..flaws import TOLERATED, Flaw
+from ..newton import Remainder
+
+# Errors below this many standard errors are not recorded, so that a sound fit carries no flaw.
+NEGLIGIBLE = TOLERATED / 10
+CHANGED = (
+    "The estimates do not belong to the data that the model now holds: those were edited or "
+    "replaced after the fit, or are scaled so badly that rounding ruined it. Fit the model again, "
+    "on centred and rescaled columns if their sizes differ hugely."
+)
 
 
-def by_flag(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """Trust the optimizer, unless it stopped only because rounding hid any further gain."""
-    report = getattr(res, "mle_retvals", None)
-    if not isinstance(report, dict):
-        report = {}
-    flag = report.get("converged", getattr(res, "converged", True))
-    if all(flag) if isinstance(flag, list) else flag:
-        return True
-    return report.get("warnflag") == PRECISION_LOSS and by_score(res, params, cov)
+def unconverged(fit: Fit) -> str:
+    """Return the refusal of a fit that is not at its optimum."""
+    if fit.least_squares:
+        return CHANGED
+    return (
+        f"The {fit.label} fit did not converge, or its data were edited afterwards: the estimates "
+        f"are not at the optimum. {fit.adapter.remedy}"
+    )
 
 
-def by_score(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """Measure the Newton step that remains."""
-    if res.model.endog is None:
-        return False
-    return _no_step_left(np.ravel(res.model.score(params)), cov)
+def require_flag(fit: Fit) -> None:
+    """Trust the optimizer, where the model or the data for a measurement are lacking."""
+    report = getattr(fit.given, "mle_retvals", None)
+    report = report if isinstance(report, dict) else {}
+    if not np.all(report.get("converged", getattr(fit.given, "converged", True))):
+        raise ModelError(unconverged(fit))
 
 
-def by_partial_score(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """PHReg sets no flag."""
-    if np.isnan(cov).all():  # There is no yardstick, and the fit is refused for that.
-        return True
-    return by_score(res, params, cov)
+def convergence_flaws(fit: Fit, remainder: Remainder) -> list[Flaw]:
+    """Return where the estimates or their covariance are off, or refuse a fit that is far off."""
+    step, distance, variances, mismatch, cov = remainder
+    miscurved = (
+        f"The covariance of the {fit.label} fit does not match the curvature of its likelihood, "
+        "as happens when variables differ hugely in size or were edited after the fit. Rescale "
+        "them to standard deviations near 1 and refit."
+    )
+    if not (np.isfinite(distance) and (mismatch is None or np.isfinite(mismatch).all())):
+        raise ModelError(
+            f"The {fit.label} fit did not converge to a point where its likelihood and covariance "
+            f"are finite. {fit.adapter.remedy}"
+        )
+    flaws = []
+    if mismatch is not None:
+        squares = (mismatch**2).sum(axis=1)
+        if fit.least_squares:  # its error variance comes from all columns, so none is safe
+            if (np.maximum(squares, step**2) > TOLERATED**2 * variances).any():
+                raise ModelError(CHANGED)
+            return []
+        if (squares > NEGLIGIBLE**2 * variances).any():
+            flaws.append(Flaw(mismatch, miscurved, TOLERATED))
+    if distance > NEGLIGIBLE:
+        # The curvature, and so every standard error, changes by about the distance over root n.
+        far = TOLERATED * (np.sqrt(_units(fit)) if fit.adapter.smooth else 1)
+        if cov is None and distance > far:
+            raise ModelError(unconverged(fit))
+        flaws.insert(0, Flaw(step[:, None], unconverged(fit), TOLERATED))
+    return flaws
 
 
-def _no_step_left(score: np.ndarray, cov: np.ndarray) -> bool:
-    return bool(0 <= score @ cov @ score < NEGLIGIBLE**2)
-
-
-def by_last_step(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """Measure the last step of reweighted least squares, which sets no flag."""
-    history = getattr(res, "fit_history", None) or getattr(res, "history", {})
-    path = history.get("params", ())
-    if len(path) < 2:
-        return not path
-    step = np.abs(path[-1] - path[-2])
-    # QuantReg's tolerance is absolute, so in small units it stops somewhat sooner.
-    allowed = NEGLIGIBLE * (10 if step.max() <= QUANTREG_TOLERANCE else 1)
-    # RLM's criterion shrinks with the response's units: on prices it is met within a few steps.
-    # Each is several times shorter than the last, so that little of the way remains.
-    deviance = history.get("deviance")
-    if deviance and abs(deviance[-1] - deviance[-2]) <= RLM_TOLERANCE:
-        allowed = RLM_LAST_STEP
-    return not (step**2 > allowed**2 * cov.diagonal()).any()
-
-
-def always(res: Any, params: np.ndarray, cov: np.ndarray) -> bool:
-    """Least squares has nothing to converge, and each step of GLSAR is a valid estimator."""
-    return True
+def _units(fit: Fit) -> float:
+    sample = fit.sample
+    return max(1, min([each.nobs or 1 for each in sample.strata] or [sample.nobs or 1]))

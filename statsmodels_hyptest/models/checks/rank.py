@@ -1,71 +1,89 @@
-"""Refusal of designs that are collinear, or that the fit treated as collinear."""
+"""Columns that depend on each other, or that the fit treated as if they did."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf
 
 from ...errors import ModelError, listed
 from ..adapters.parameters import REMOVED
 from ..design import Design, triangular_factor, unit_diagonal
 from ..fit import Fit
+from ..subspaces import echelon, placed
 
 EPS = np.finfo(float).eps
-# Ratios of singular values that rounding cannot produce from a collinear design:
-CLEAR_FROM_SVD = 1e-9
-CLEAR_FROM_PRODUCTS = 3e-6
+# With columns of length 1: a squared distance from the others' span that X'X still resolves,
+CLEAR_FROM_PRODUCTS = 1e-11
+# and a length of a combination that is only rounding error. A cubic in years reaches 7e-9.
+DEPENDENT = 1e-11
+# A variance inflated this much is what inverting a singular matrix gives.
+INFLATED = 1e10
 
 
-def require_full_rank(fit: Fit, design: Design) -> None:
-    """Check a design, by QR only where cheaper evidence leaves doubt."""
-    if _clear_from_fit(fit) or _clear_from_products(fit, design):
-        return
-    rows, columns = design.exog.shape
-    factor = triangular_factor(design.exog, design.weights)
-    lengths = np.linalg.norm(factor, axis=0)
-    if not lengths.all():
-        raise ModelError(
-            f"The design is collinear: the column of {listed(fit.names_at(design, lengths == 0))} "
-            "is all zeros, as for a category without rows. Drop it and refit."
-        )
-    _, singular_values, directions = np.linalg.svd(factor / lengths)
-    rank = np.count_nonzero(singular_values > max(rows, columns) * EPS * singular_values[0])
+def dependencies(fit: Fit, design: Design) -> np.ndarray:
+    """Return an echelon basis, (columns, nullity), of the combinations of columns that are zero.
+
+    X'X is formed only where the fit's own results leave doubt, and the rows are read again only
+    for the combinations that X'X cannot tell from zero.
+    """
+    columns = design.exog.shape[1]
+    if _clear_from_fit(fit, design):
+        return np.empty((columns, 0))
+    lengths = np.where(design.lengths > 0, design.lengths, 1)
+    products = unit_diagonal(design.second_moments)
+    factor, order, rank, _ = dpstrf(products, tol=CLEAR_FROM_PRODUCTS)
+    null = np.empty((columns, 0))
     if rank < columns:
-        involved = fit.names_at(design, np.abs(directions[rank:]).max(axis=0) > 1e-6)
+        solved = solve_triangular(factor[:rank, :rank], -factor[:rank, rank:]) if rank else null.T
+        doubtful = np.vstack([solved.reshape(rank, columns - rank), np.eye(columns - rank)])
+        doubtful = np.linalg.qr(placed(doubtful, order - 1, columns))[0]
+        total = len(design.exog) if design.weights is None else design.weights.sum()
+        rows = triangular_factor(design.exog @ (doubtful / lengths[:, None]), design.weights)
+        _, sizes, directions = np.linalg.svd(rows / np.sqrt(total))
+        null = echelon(doubtful @ directions[np.count_nonzero(sizes > DEPENDENT) :].T)
+    smallest = factor[-1, -1] if rank == columns else 0
+    if (
+        not null.size
+        and smallest * lengths.min() < 100 * columns * fit.adapter.cutoff * lengths.max()
+    ):
+        _require_all_directions_fitted(fit, design)
+    return null / lengths[:, None]
+
+
+def _clear_from_fit(fit: Fit, design: Design) -> bool:
+    if design.weights is not None and not design.weights.all():
+        return False
+    if not fit.adapter.full_rank(fit.results):
+        return False
+    if not design.outcome:
+        return True
+    inflation = fit.cov.diagonal()[design.positions] * design.lengths**2 * len(design.exog)
+    return bool(((inflation > 0) & (inflation < INFLATED)).all())
+
+
+def _require_all_directions_fitted(fit: Fit, design: Design) -> None:
+    """Refuse a design of full rank from which the fit's pseudoinverse dropped a direction."""
+    values = np.linalg.svd(triangular_factor(design.exog, design.weights), compute_uv=False)
+    dropped = fit.least_squares and fit.model.rank < len(values)
+    if dropped or values[-1] < fit.adapter.cutoff * values[0]:
+        extremes = np.array([design.lengths.argmin(), design.lengths.argmax()])
         raise ModelError(
-            f"The design is collinear: the columns {listed(involved)} depend on each other, so "
-            f"the data do not determine their coefficients. Drop {columns - rank} and refit."
+            f"The design is so badly scaled (compare {listed(fit.names_at(design, extremes))}) "
+            f"that {fit.label} treated it as collinear, and its estimates are wrong. Centre and "
+            "rescale the predictors and refit."
         )
-    unscaled = np.linalg.svd(factor, compute_uv=False)
-    dropped = fit.least_squares and fit.model.rank < columns
-    if dropped or unscaled[-1] < fit.adapter.cutoff * unscaled[0]:
-        extremes = fit.names_at(design, np.array([lengths.argmin(), lengths.argmax()]))
-        raise ModelError(
-            f"The design is so badly scaled (compare {listed(extremes)}) that {fit.label} treated "
-            "it as collinear, and its estimates are wrong. Centre and rescale the predictors "
-            "and refit."
-        )
+
+
+def is_ruined(cov: np.ndarray, null: np.ndarray) -> bool:
+    """Tell whether a covariance is the inverse of rounding error, not a pseudoinverse."""
+    unit = null / np.linalg.norm(null, axis=0)
+    # A pseudoinverse gives the dependent combinations no variance, and an inverse nearly all.
+    return not np.abs(unit * (cov @ unit)).sum() <= 1e-6 * np.abs(cov.diagonal()).sum()
 
 
 def require_full_rank_without_data(fit: Fit) -> None:
     """Check by what ``remove_data()`` leaves: collinearity makes the covariance singular."""
-    if _clear_from_fit(fit):
+    if fit.least_squares and fit.adapter.full_rank(fit.results):
         return
     cov = fit.results.normalized_cov_params if fit.least_squares else fit.model_based_cov
     if np.isfinite(cov).all() and np.linalg.eigvalsh(unit_diagonal(cov))[0] < 1e-14:
         raise ModelError("The design looks collinear, and " + REMOVED.format("name the columns"))
-
-
-def _clear_from_fit(fit: Fit) -> bool:
-    if not fit.least_squares:
-        return False
-    values = getattr(fit.model, "wexog_singular_values", [])
-    return len(values) == len(fit.params) and values[-1] > CLEAR_FROM_SVD * values[0]
-
-
-def _clear_from_products(fit: Fit, design: Design) -> bool:
-    products = design.second_moments
-    smallest = np.linalg.eigvalsh(unit_diagonal(products))[0]
-    squares = products.diagonal()
-    unscaled_cutoff = 100 * len(squares) * fit.adapter.cutoff
-    return (
-        smallest > CLEAR_FROM_PRODUCTS**2
-        and smallest * squares.min() > unscaled_cutoff**2 * squares.max()
-    )

@@ -1,7 +1,8 @@
 """Separation: a direction in which the likelihood rises for ever, so no estimate exists.
 
-Separated fits leave some row's linear predictor with a huge variance. Only when one does is
-the question settled exactly, by the linear program of Konis (2007).
+In such a direction the Newton step never shrinks: it keeps moving the separated rows' linear
+predictors by about 1. Only when some row's does, or a variance is huge, is the question settled
+exactly, by the linear program of Konis (2007).
 """
 
 from collections.abc import Callable, Iterator
@@ -9,95 +10,124 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.optimize import linprog
 
-from ...errors import ModelError, listed
-from ..adapters.parameters import REMOVED
-from ..design import Design, chunks, moments, unit_diagonal
+from ..design import Design, chunks, triangular_factor, unit_diagonal
 from ..fit import Fit
+from ..flaws import Flaw
+from ..newton import Remainder, is_flat
+from ..subspaces import ROUNDING, echelon, null_space, placed
 
-SUSPECT_VARIANCE = 25.0
-# Quasi-Newton methods stop on the mean gradient, so with n rows as early as at this over n.
-EARLY_STOP_VARIANCE = 2000.0
+# The least step of a separated row, under the steepest link (complementary log-log) near 1e-16.
+MOVING = 0.02
+# Within this of 0, a linear predictor gives a probability that is not extreme under any link.
+MODERATE = 2.5
+# A variance of the linear predictor at which a ratio is undetermined by a factor of a million.
 FLAT_VARIANCE = 50.0
-ROWS_PER_ROUND = 500
-TOLERANCE = 1e-6
-
-DIVERGED = "the likelihood is flat where its equation's estimates ended, so they run to infinity"
+ROWS_PER_ROUND = 500  # few enough for the solver to take milliseconds
+TOLERANCE = 1e-6  # ten times the solver's own
 
 
-def require_overlap(fit: Fit, design: Design) -> None:
-    """Refuse a fit whose predictors separate the outcomes, completely or for some rows."""
-    if not _suspect(fit, design):
-        return
-    columns = _separating_columns(fit, design)
-    if columns.any():
-        names = [fit.names[position] for position in design.positions[columns]]
-        raise ModelError(
-            f"The data are separated: {listed(names)} can predict the outcome of some rows "
-            "perfectly, so the estimates run to infinity and their standard errors mean nothing. "
-            "Merge or drop the categories or predictors involved and refit."
-        )
+def separation(
+    fit: Fit, design: Design, remainder: Remainder | None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the undetermined directions, (coefficients, any), and a mask of the separated rows.
+
+    The coefficients run equation by equation. None means that the outcomes overlap.
+    """
+    suspects = _suspects(fit, design, remainder)
+    if not suspects.any():
+        return None
+    exog, outcome = design.exog, fit.model.endog
+    origin = design.spread[0] if design.absorbs_means else 0.0
+    basis = _free_directions(design, suspects, origin)
+    if not basis.size:
+        return None
+    rows, top = np.flatnonzero(suspects), int(outcome.max())
+    found: list[np.ndarray] = []
+
+    def gains() -> Iterator[np.ndarray]:
+        """Yield the rows' gains of length 1, less those that a direction found makes infinite."""
+        for chunk in chunks(len(rows), exog.shape[1] * len(design.positions)):
+            at = rows[chunk]
+            block = _gains((exog[at] - origin) @ basis, outcome[at], design, top)
+            sizes = np.sqrt(np.einsum("ij,ij->i", block, block))
+            block = block[sizes > ROUNDING] / sizes[sizes > ROUNDING, None]
+            for direction in found:
+                block = block[block @ direction < 100 * TOLERANCE]
+            yield block
+
+    while (direction := _rising_direction(gains, len(rows))).any():
+        found.append(direction)
+    if not found:
+        return None
+    equations, width = len(design.positions), basis.shape[1]
+    free = null_space(np.vstack([triangular_factor(b) for b in gains()]), np.ones(len(direction)))
+    free = np.linalg.qr(free if free.size else np.transpose(found))[0]
+    slopes = basis @ free[: equations * width].reshape(equations, width, -1)
+    lengths = np.tile(design.lengths, equations)[:, None]
+    separated = np.zeros(len(exog), dtype=bool)
+    separated[rows] = np.abs((exog[rows] - origin) @ slopes[0]).max(axis=1) > TOLERANCE
+    return echelon(np.vstack(slopes) * lengths) / lengths, separated
 
 
-def diverged(fit: Fit, design: Design) -> bool:
-    """Tell whether a latent equation's linear predictor is, on average, undetermined."""
+def _suspects(fit: Fit, design: Design, remainder: Remainder | None) -> np.ndarray:
+    """Mark the rows that may be separated."""
+    moving = everything = np.ones(len(design.exog), dtype=bool)
+    if remainder is not None and np.isfinite(remainder.distance):
+        moving = np.abs(design.exog @ remainder.step[design.positions].T).max(axis=1) > MOVING
+        # Once its probabilities underflow, a separated fit has no step, only a flat likelihood.
+        if not (moving.any() or is_flat(fit, remainder.variances)[design.positions].any()):
+            return moving
+    if design.outcome == "count":
+        return fit.model.endog == 0
+    if design.outcome == "ordinal":
+        return everything
+    return moving | (np.abs(design.exog @ fit.params[design.positions].T).max(axis=1) > MODERATE)
+
+
+def _free_directions(
+    design: Design, suspects: np.ndarray, origin: np.ndarray | float
+) -> np.ndarray:
+    """Return the directions that move only the suspect rows, orthonormal on those."""
+    basis = np.diag(1 / np.where(design.lengths > 0, design.lengths, 1))[:, ~design.redundant]
+    if not suspects.all():
+        others = triangular_factor(design.exog, 1.0 * ~suspects) @ basis
+        basis = basis @ null_space(others, np.full(basis.shape[1], np.sqrt(len(suspects))))
+    if not basis.size:
+        return basis
+    # In an orthonormal basis one tolerance serves every design.
+    factor = triangular_factor((design.exog[suspects] - origin) @ basis)
+    _, sizes, axes = np.linalg.svd(factor / np.sqrt(suspects.sum()), full_matrices=False)
+    return basis @ (axes.T / sizes)[:, sizes > ROUNDING * sizes[0]]
+
+
+def flat_directions(fit: Fit, design: Design) -> list[Flaw]:
+    """Find where an equation whose outcome is not seen row by row has a likelihood that is flat."""
     positions = design.positions[0]
     spread = design.moments[1] if design.absorbs_means else design.second_moments
-    return bool(np.vdot(fit.model_based_cov[positions][:, positions], spread) > FLAT_VARIANCE)
+    cov = fit.model_based_cov[positions[:, None], positions]
+    if not np.vdot(cov, spread) > FLAT_VARIANCE:
+        return []
+    sd = np.sqrt(np.where(spread.diagonal() > 0, spread.diagonal(), 1))
+    values, axes = np.linalg.eigh(unit_diagonal(spread))
+    root = axes * np.sqrt(np.maximum(values, ROUNDING))
+    variances, directions = np.linalg.eigh(root.T @ (cov * sd * sd[:, None]) @ root)
+    flat = variances > FLAT_VARIANCE
+    loadings = np.linalg.solve(root.T, directions[:, flat] * np.sqrt(variances[flat])) / sd[:, None]
+    reason = (
+        f"The {fit.label} likelihood is flat in that direction: the data are separated, as when a "
+        "category has no events, or an estimate ran to infinity. Merge or drop the predictors "
+        "with huge standard errors and refit."
+    )
+    # A direction is refused when a quarter of its variance comes from the flat ones.
+    return [Flaw(placed(loadings, positions, len(fit.names)), reason, 0.5)]
 
 
-def require_overlap_without_data(fit: Fit) -> None:
+def looks_separated(fit: Fit) -> dict[str, str]:
     """Refuse the signature of separation: log odds beyond belief with a far larger error."""
     size, variance = np.abs(fit.params), fit.model_based_cov.diagonal()
     suspect = (size > 7) & (size < 40) & (variance > 100 * size**2)
-    if suspect.any():
-        raise ModelError(
-            f"The data look separated by {listed(np.compress(suspect, fit.names))}, and "
-            + REMOVED.format("check")
-        )
-
-
-def _suspect(fit: Fit, design: Design) -> bool:
-    optimizer = getattr(fit.results, "mle_settings", {}).get("optimizer")
-    limit = SUSPECT_VARIANCE
-    if optimizer not in ("newton", "IRLS"):
-        limit = min(limit, EARLY_STOP_VARIANCE / len(design.exog))
-    cov = fit.model_based_cov / fit.results.scale if fit.results.scale > 0 else fit.cov * np.nan
-    block = sum(cov[positions][:, positions] for positions in design.positions)
-    for chunk in chunks(*design.exog.shape):
-        rows = (
-            design.exog[chunk] - design.moments[0] if design.absorbs_means else design.exog[chunk]
-        )
-        variances = np.einsum("ij,ij->i", rows @ block, rows)
-        if not (variances.min() >= 0 and variances.max() < limit):
-            return True
-    return False
-
-
-def _separating_columns(fit: Fit, design: Design) -> np.ndarray:
-    """Mark, by equation and column, the coefficients of a separating direction."""
-    exog, outcome = design.exog, fit.model.endog
-    counted = None if design.weights is None else design.weights > 0
-    mean, covariance = design.moments if counted is None else moments(exog, counted)
-    origin = mean if design.absorbs_means else np.zeros_like(mean)
-    products = covariance + np.outer(mean - origin, mean - origin)
-    lengths = np.sqrt(products.diagonal())
-    # In an orthonormal basis one tolerance serves every design.
-    variances, axes = np.linalg.eigh(unit_diagonal(products))
-    basis = axes / np.sqrt(np.maximum(variances, 1e-15)) / lengths[:, None]
-    top = int(outcome.max())
-
-    def gains() -> Iterator[np.ndarray]:
-        for chunk in chunks(len(exog), design.positions.size):
-            kept = slice(None) if counted is None else counted[chunk]
-            rows = _gains((exog[chunk][kept] - origin) @ basis, outcome[chunk][kept], design, top)
-            sizes = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-            rows /= np.where(sizes > 0, sizes, 1)[:, None]
-            yield rows
-
-    direction = _rising_direction(gains, len(exog))
-    slopes = direction[: design.positions.size].reshape(design.positions.shape) @ basis.T
-    sizes = np.abs(slopes) * lengths
-    return sizes > 1e-4 * sizes.max()
+    reason = "the data look separated by it, and the fit holds no data to check that"
+    return dict.fromkeys(np.compress(suspect, fit.names).tolist(), reason)
 
 
 def _gains(exog: np.ndarray, outcome: np.ndarray, design: Design, top: int) -> np.ndarray:
@@ -116,9 +146,7 @@ def _gains(exog: np.ndarray, outcome: np.ndarray, design: Design, top: int) -> n
     for rival in range(top + 1):
         rows = codes != rival
         contrast = equations[codes[rows]] - equations[rival]
-        blocks.append(
-            (contrast[:, :, None] * exog[rows, None, :]).reshape(-1, design.positions.size)
-        )
+        blocks.append((contrast[:, :, None] * exog[rows, None, :]).reshape(-1, top * exog.shape[1]))
     return np.vstack(blocks)
 
 
@@ -127,10 +155,10 @@ def _rising_direction(gains: Callable[[], Iterator[np.ndarray]], count: int) -> 
     step = count // ROWS_PER_ROUND + 1
     totals, samples = zip(*((r.sum(axis=0), r[::step].copy()) for r in gains()), strict=True)
     objective, active = -np.sum(totals, axis=0), np.vstack(samples)
-    while True:
+    while len(active):
         solution = linprog(objective, -active, np.zeros(len(active)), bounds=(-1, 1))
         if not solution.success or not solution.x.any():
-            return np.zeros_like(objective)
+            break
         direction = solution.x
         # What the solver let pass must not be added again and again.
         allowed = min(-TOLERANCE, 2 * (active @ direction).min())
@@ -143,3 +171,4 @@ def _rising_direction(gains: Callable[[], Iterator[np.ndarray]], count: int) -> 
         if not len(violated):
             return direction * (largest > 1000 * TOLERANCE)
         active = np.vstack([active, violated])
+    return np.zeros_like(objective)

@@ -1,56 +1,78 @@
-"""Refusal of broken fits, most telling cause first."""
+"""The checks of a fit in their order, most telling cause first."""
 
 import numpy as np
 
 from ...errors import ModelError, listed
-from ..adapters.adapter import class_names
 from ..adapters.parameters import data_removed
-from ..design import Design, triangular_factor
-from ..fit import Fit, open_fit
-from . import rank, separation
+from ..design import Design
+from ..fit import Fit, unchecked
+from ..flaws import Flaw
+from ..newton import Remainder
+from ..subspaces import pivots, placed
+from . import convergence, rank, separation
+from .refit import refit_without
+from .residuals import require_residuals
 from .variance import constraint_rows, without_variance
 
-# Residuals that are only rounding error give t statistics far beyond this.
-SUSPECT_T = 1e3
-CERTAIN_T = 1e13
 
-
-def check_fit(fit: Fit) -> dict[str, str]:
-    """Raise ModelError for a broken fit; else return its untestable names with the reasons."""
-    refused = fit.adapter.untestable(fit.results, fit.names)
+def check_fit(fit: Fit) -> None:
+    """Raise ModelError for a broken fit; else record on it what hypotheses must keep clear of."""
     if hasattr(fit.results, "results_constrained"):
         # The fit that was really run; the outer one takes no step and so never converges.
-        check_fit(open_fit(fit.results.results_constrained))
-        return refused
+        _require_flawless(fit.results.results_constrained)
+        return
     if hasattr(fit.model, "results_list"):
         # Imputations share one model, and what breaks it rarely depends on the imputed values.
-        refused = check_fit(open_fit(fit.model.results_list[-1]))
-
+        fit.refused = _require_flawless(fit.model.results_list[-1]).refused
     finite = np.isfinite(fit.params).all()
     if not finite:
         _require_finite_data(fit)
-    constrained = constraint_rows(fit) is not None
-    for design in [] if constrained else fit.designs:
-        rank.require_full_rank(fit, design)
-        refused |= _check_existence(fit, design)
+    designs = fit.designs if constraint_rows(fit) is None else []
+    if designs and fit.adapter.edited(fit):
+        raise ModelError(convergence.CHANGED)
+    for design in designs:
+        _check_rank(fit, design)
+    if fit.refit:
+        return
+    if finite:
+        require_residuals(fit)
+    unmeasured = data_removed(fit.results) or len(designs) < len(fit.designs)
+    remainder = None if unmeasured or not _has_numbers(fit) else fit.adapter.remainder(fit)
+    for design in designs:
+        _check_existence(fit, design, remainder)
+    if fit.refit:
+        return
     if not finite:
         missing = listed(np.compress(~np.isfinite(fit.params), fit.names))
         raise ModelError(
             f"The estimates of {missing} are NaN or infinite. Look for missing values in the "
             "data, or try other start_params or another method, and refit."
         )
-    _require_residuals(fit)
-    if data_removed(fit.results) and not constrained:
+    if remainder is not None and remainder.cov is not None:
+        fit.cov = remainder.cov
+    fit.refused = without_variance(fit) | fit.refused
+    if remainder is not None:
+        fit.flaws += convergence.convergence_flaws(fit, remainder)
+        return
+    if data_removed(fit.results) and constraint_rows(fit) is None:
         rank.require_full_rank_without_data(fit)
-        if _has_unit_scale(fit):
-            separation.require_overlap_without_data(fit)
-    if not fit.adapter.converged(fit.given, fit.params, fit.cov):
-        raise ModelError(
-            f"The {fit.label} fit did not converge, so its estimates and covariance are not at "
-            "the optimum. Refit with more iterations (maxiter), a tighter tolerance, another "
-            "method or rescaled data."
-        )
-    return without_variance(fit) | refused
+    if not fit.designs and fit.adapter.scale(fit.results):
+        fit.refused |= separation.looks_separated(fit)
+    convergence.require_flag(fit)
+
+
+def _has_numbers(fit: Fit) -> bool:
+    return bool(np.isfinite(fit.params).all() and np.isfinite(fit.cov.diagonal()).any())
+
+
+def _require_flawless(results: object) -> Fit:
+    """Check a fit whose directions are not those of the fit that holds it."""
+    fit = unchecked(results)
+    check_fit(fit)
+    for flaw in fit.flaws:
+        if ((flaw.loadings**2).sum(axis=1) > flaw.tolerance**2 * fit.cov.diagonal()).any():
+            raise ModelError(flaw.reason)
+    return fit
 
 
 def _require_finite_data(fit: Fit) -> None:
@@ -63,69 +85,51 @@ def _require_finite_data(fit: Fit) -> None:
             )
 
 
-def _check_existence(fit: Fit, design: Design) -> dict[str, str]:
-    if design.outcome == "latent":
-        if not separation.diverged(fit, design):
-            return {}
-        if design.auxiliary:
-            return dict.fromkeys(fit.names_at(design, slice(None)), separation.DIVERGED)
-        raise ModelError(
-            f"The {fit.label} likelihood is flat where the fit ended: the data are separated, as "
-            "when a category has no events, or a column cannot be identified. Merge or drop the "
-            "predictors with huge standard errors and refit."
-        )
-    if design.outcome:
-        separation.require_overlap(fit, design)
-    return {}
-
-
-def _has_unit_scale(fit: Fit) -> bool:
-    return not fit.linear and getattr(fit.results, "scale", None) == 1
-
-
-def _require_residuals(fit: Fit) -> None:
-    """Check what an estimated error variance rests on."""
-    results = fit.results
-    given = fit.cov_type in ("fixed scale", "fixed_scale") or isinstance(
-        getattr(fit.model, "scaletype", ""), float
-    )
-    if given or _has_unit_scale(fit):
+def _check_rank(fit: Fit, design: Design) -> None:
+    """Deal with rows of zero weight, and with columns that depend on each other."""
+    absent = None if design.weights is None or design.weights.all() else design.weights == 0
+    null = rank.dependencies(fit, design)
+    if not null.size and absent is None:
         return
-    if getattr(results, "df_resid", 1) <= 0:
-        raise ModelError(
-            "The fit has no residual degrees of freedom, so its error variance is unknown. "
-            "Use more observations or fewer coefficients."
-        )
-    weights = getattr(fit.model, "weights" if fit.least_squares else "var_weights", None)
-    if isinstance(weights, np.ndarray) and not weights.all():
-        raise ModelError(
-            f"{np.count_nonzero(weights == 0)} rows have weight zero. {fit.label} counts them as "
-            "observations, which makes its standard errors too small. Drop those rows and refit."
-        )
-    if (fit.params**2 >= SUSPECT_T**2 * fit.cov.diagonal()).any() and _is_perfect(fit):
-        raise ModelError(
-            "The fit is perfect: its residuals, and so its standard errors, are rounding error. "
-            "Check that no predictor is computed from the response."
-        )
+    reason = _collinear(fit, design, null) if null.size else "Drop the rows of weight 0 and refit."
+    loadings = np.hstack([placed(null, each, len(fit.names)) for each in design.positions])
+    if null.size:
+        fit.flaws.append(Flaw(loadings, reason))
+    if fit.adapter.refit:
+        refit_without(fit, loadings, absent, reason, check_fit)
+    elif absent is not None or rank.is_ruined(fit.cov, loadings):
+        raise ModelError(reason)
+    else:
+        design.redundant[pivots(null)] = True
 
 
-def _is_perfect(fit: Fit) -> bool:
-    design = fit.designs[0] if fit.designs else None
-    if design is None or design.response is None or design.response.ndim > 1:
-        variances = fit.cov.diagonal()
-        return bool(((fit.params**2 > CERTAIN_T**2 * variances) & (variances > 0)).any())
-    params = fit.params[design.positions[0]]
-    lengths = np.sqrt(design.second_moments.diagonal())
-    terms = np.abs(params) @ lengths
-    rounding = 8 * rank.EPS * terms
-    if (
-        "statsmodels.robust.robust_linear_model.RLM" in class_names(fit.model)
-        and fit.results.scale <= rounding
-    ):
-        return True
-    residuals = design.response - design.exog @ params
-    if np.sqrt(np.mean(residuals**2)) > 1e-6 * terms:
-        return False
-    # The error of the estimates, which grows with the condition number, is no real residual.
-    factor = triangular_factor(np.column_stack([design.exog, residuals]))
-    return abs(factor[-1, -1]) <= rounding * np.sqrt(len(residuals))
+def _collinear(fit: Fit, design: Design, null: np.ndarray) -> str:
+    drop = listed(fit.names_at(design, np.sort(pivots(null))))
+    if np.count_nonzero(null) == null.shape[1]:
+        cause = f"the column of {drop} is all zeros, as for a category without rows"
+    else:
+        involved = listed(fit.names_at(design, np.flatnonzero(null.any(axis=1))))
+        cause = f"the columns {involved} depend on each other"
+    return (
+        f"The design is collinear: {cause}, so the data do not determine those coefficients. "
+        f"Drop {drop} and refit."
+    )
+
+
+def _check_existence(fit: Fit, design: Design, remainder: Remainder | None) -> None:
+    """Deal with estimates that ran to infinity."""
+    if design.outcome == "latent":
+        fit.flaws += separation.flat_directions(fit, design)
+    elif design.outcome and (found := separation.separation(fit, design, remainder)):
+        loadings = placed(found[0], design.positions.ravel(), len(fit.names))
+        reason = (
+            f"The data are separated: {listed(np.compress(loadings.any(axis=1), fit.names))} can "
+            "predict the outcome of some rows perfectly, so those estimates run to infinity and "
+            "their standard errors mean nothing. Merge or drop the categories or predictors "
+            "involved and refit."
+        )
+        fit.flaws.append(Flaw(loadings, reason))
+        if fit.adapter.refit:
+            refit_without(fit, loadings, found[1], reason, check_fit)
+        elif remainder is None or loadings.shape[1] >= design.positions.size:
+            raise ModelError(reason)

@@ -25,7 +25,7 @@ COLLAPSED = 1e-7  # the optimizer's tolerance
 def without_variance(fit: Fit) -> dict[str, str]:
     """Return the names whose variance is NaN or negative, with that reason."""
     variances = fit.cov.diagonal()
-    if np.isfinite(fit.cov).all() and variances.min() >= 0:
+    if np.isfinite(fit.cov.sum()) and variances.min() >= 0:
         return {}
     usable = np.isfinite(variances) & (variances >= 0)
     usable &= np.isfinite(fit.cov[:, usable]).all(axis=1)
@@ -47,7 +47,7 @@ def constraint_rows(fit: Fit) -> np.ndarray | None:
 
 def usable_cov(fit: Fit, sample: Sample) -> tuple[np.ndarray, VarianceLimits]:
     """Return the covariance, with variances that are only numerical noise set to zero."""
-    cov = (fit.cov + fit.cov.T) / 2
+    cov = fit.cov
     constraints = constraint_rows(fit)
     if constraints is not None:
         noise = (np.linalg.pinv(constraints) @ constraints).diagonal() > 1 - 1e-14
@@ -58,13 +58,12 @@ def usable_cov(fit: Fit, sample: Sample) -> tuple[np.ndarray, VarianceLimits]:
         limits = _sandwich_limits(fit, sample)
     else:
         return cov, ILL_CONDITIONED
-    cov[noise] = cov[:, noise] = 0
-    return cov, limits
+    return (np.where(noise | noise[:, None], 0, cov) if noise.any() else cov), limits
 
 
 def _sandwich_limits(fit: Fit, sample: Sample) -> VarianceLimits:
     # Only one-way clustering bounds the covariance's rank.
-    ways = np.ndim(getattr(fit.results, "cov_kwds", {}).get("groups"))
+    ways = np.ndim(getattr(fit.results, "cov_kwds", {}).get("groups", ()))
     summed = sample.unit == "clusters" and ways < 2 and fit.cov_type not in ("hac-panel", "naive")
     clusters = sample.nobs if summed and sample.nobs else inf
     source = "too few rows or clusters" if clusters == inf else f"{clusters:.0f} clusters"

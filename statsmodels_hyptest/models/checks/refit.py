@@ -1,0 +1,65 @@
+"""Fits with rows or columns that carry no information, answered for as if they had none.
+
+statsmodels counts such rows and columns in its error variances and corrections, and inverts a
+singular matrix for them. So the model is fitted again without them, from the fit's own estimates.
+"""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from ...errors import ModelError
+from ..fit import Fit, unchecked
+from ..flaws import TOLERATED, Flaw
+from ..subspaces import pivots, placed
+from .convergence import NEGLIGIBLE
+
+
+def refit_without(
+    fit: Fit, null: np.ndarray, absent: np.ndarray | None, reason: str, check: Callable[[Fit], None]
+) -> None:
+    """Give `fit` the numbers of its refit without `absent` rows and the pivots of `null`.
+
+    `null`, of shape (parameters, any), is an echelon basis of what the other rows leave open.
+    `check` judges the refit, and `reason` is the refusal if there can be none.
+    """
+    assert fit.adapter.refit is not None
+    k, design, dropped = len(fit.names), fit.designs[0], pivots(null)
+    kept = np.delete(np.arange(k), dropped)
+    columns = kept[kept < design.exog.shape[1]]
+    # These estimates give the remaining rows the same linear predictor.
+    start = (fit.params - null @ (fit.params[dropped] / null[dropped].diagonal()))[kept]
+    if not columns.size or not np.isfinite(start).all():
+        raise ModelError(reason)
+    rows = slice(None) if absent is None else ~absent
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            results = fit.adapter.refit(fit.results, rows, columns, start)
+    except (ValueError, ZeroDivisionError) as error:
+        raise ModelError(reason) from error
+    refit = unchecked(results, tuple(fit.names[position] for position in kept))
+    check(refit)
+
+    fit.flaws += [flaw._replace(loadings=placed(flaw.loadings, kept, k)) for flaw in refit.flaws]
+    gap = start - refit.params
+    if refit.refit is None and (gap**2 > NEGLIGIBLE**2 * refit.model_based_cov.diagonal()).any():
+        differs = (
+            "The fit's estimates are not those of the rows and columns that carry information: it "
+            f"did not converge, rounding ruined it or its data were edited afterwards. {reason}"
+        )
+        fit.flaws.append(Flaw(placed(gap[:, None], kept, k), differs, TOLERATED))
+    fit.refit, fit.refused = refit.clean, fit.refused | refit.refused
+    fit.params, fit.cov = placed(refit.params, kept, k), padded(refit.cov, kept, k)
+    if refit.clean_rows is not None:
+        absent = np.zeros(len(design.exog), dtype=bool) if absent is None else absent.copy()
+        absent[rows] = ~refit.clean_rows
+    fit.clean_rows = None if absent is None else ~absent
+    fit.designs = [design.without(absent, ~np.isin(design.positions[0], fit.clean_positions))]
+    if absent is not None:
+        fit.designs[0].size = refit.designs[0].size or int(np.sum(~absent))
+
+
+def padded(cov: np.ndarray, positions: np.ndarray, k: int) -> np.ndarray:
+    """Return a k by k covariance that is `cov` at some positions, and 0 elsewhere."""
+    return placed(placed(cov, positions, k).T, positions, k)
