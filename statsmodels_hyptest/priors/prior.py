@@ -96,7 +96,8 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
         centre = batch.params
         if not kind.on_estimates:
             centre = centre_of(flat, pieces, batch, scale.matrix)
-            centre = toward_curves(pieces, centre, scale.matrix)
+            if len(flat) < len(own) and not _is_cone(own, centre):
+                centre = toward_curves(pieces, centre, scale.matrix)
         centres.append(centre := _with_given_centre(centre, batch, options.prior_center))
         matters.append(bool(pieces[0].equalities) or not _is_cone(own, centre))
     if scale.nobs is None and any(matters):
