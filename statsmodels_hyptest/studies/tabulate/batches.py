@@ -121,9 +121,9 @@ def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
 
 def _shared(estimates: Estimates) -> Hashable:
     """Return all that a `Batch`, and its header, take from the first member."""
-    e, groups, stretch = estimates, estimates.groups, estimates.prior_stretch
-    arrays = groups and groups.sizes.tobytes(), None if stretch is None else stretch.tobytes()
-    return e.nobs, e.df_resid, e.k, e.unit, e.model, e.cov_type, e.scale, e.scaling, arrays
+    e, groups = estimates, estimates.groups
+    cells = groups and (groups.labels, groups.sizes.tobytes())
+    return e.nobs, e.df_resid, e.k, e.unit, e.model, e.cov_type, e.scale, e.scaling, cells
 
 
 def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Rows, Options]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...hypotheses import Hypotheses, Hypothesis
+from ...hypotheses import Hypotheses, Hypothesis, Levels, compile_hypotheses
 from ...inference import Rows, Source, read_source, rows_of
 from ...models import Estimates
 from ...options import Options
@@ -47,20 +47,52 @@ class Reader:
         is_spent_by_reading = isinstance(hypotheses, Iterator)
         self._hypotheses = list(hypotheses) if is_spent_by_reading else hypotheses
         self._options = options
-        self._known: dict[Hashable, tuple[tuple[Hypothesis, ...], Rows]] = {}
+        self._known: dict[Hashable, _Compiled] = {}
 
     def member(self, place: int, fit: Any) -> Member:
         """Read a fit, raising what its own test would raise."""
         source = read_source(fit, self._options)
-        hypotheses, rows = self._compiled(source)
+        hypotheses, rows, _ = self._compiled(source)
         source, _ = source.narrowed(hypotheses)
         return Member(place, source.estimates_for(rows), rows, source.options)
 
-    def _compiled(self, source: Source) -> tuple[tuple[Hypothesis, ...], Rows]:
-        key = source.estimates.names, tuple(source.estimates.refused)
-        if key not in self._known:
+    def _compiled(self, source: Source) -> _Compiled:
+        """Return the hypotheses of an earlier fit, if this one has all that they made use of."""
+        names, refused, vocabulary = (
+            source.estimates.names,
+            source.estimates.refused,
+            source.vocabulary,
+        )
+        key = names, tuple(refused), tuple(vocabulary.aliases.items())
+        known = self._known.get(key)
+        if known and (known.factors is None or known.factors == vocabulary.factors()):
+            return known
+        factors, contribution = _Watched(vocabulary.factors), _Watched(vocabulary.contribution)
+        watched = vocabulary._replace(
+            factors=factors, contribution=vocabulary.contribution and contribution
+        )
+        hypotheses = compile_hypotheses(self._hypotheses, names, refused, watched)
+        rows = rows_of(source.narrowed(hypotheses)[1], self._options)
+        compiled = _Compiled(hypotheses, rows, factors.answer)
+        if contribution.answer is None:  # A size depends on the fit's own rows.
             if len(self._known) == _REMEMBERED:
                 self._known.clear()
-            hypotheses = source.compile(self._hypotheses)
-            self._known[key] = hypotheses, rows_of(source.narrowed(hypotheses)[1], self._options)
-        return self._known[key]
+            self._known[key] = compiled
+        return compiled
+
+
+class _Compiled(NamedTuple):
+    hypotheses: tuple[Hypothesis, ...]
+    rows: Rows  # as narrowed, for a wide fit
+    factors: Mapping[str, Levels] | None  # if the text needed them
+
+
+class _Watched:
+    """A function that keeps its last answer, which shows whether it was called."""
+
+    def __init__(self, function: Any) -> None:
+        self._function, self.answer = function, None
+
+    def __call__(self, *arguments: Any) -> Any:
+        self.answer = self._function(*arguments)
+        return self.answer

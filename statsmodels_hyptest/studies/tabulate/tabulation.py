@@ -95,7 +95,7 @@ class Tabulation(report.Displayed):
         fit, complexity = (Mass(*each) for each in self._masses)
         figures = bayes_factors(fit, complexity, [1.0] * len(self.labels))
         # A fit on which the hypotheses cover everything has no Hc, and so weights of its own.
-        alike = defaultdict(list)
+        alike: defaultdict[tuple[float, ...], list[int]] = defaultdict(list)
         for batch in self.batches:
             alike[batch.weights].extend(batch.places)
         factors, pmp = np.array(figures["bf_unconstrained"]), np.array(figures["pmp"])
