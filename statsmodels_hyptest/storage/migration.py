@@ -26,7 +26,9 @@ from ..priors.scale import Scale
 from ..report.summaries import sample_size, simulate
 from ..report.summaries.header import describe_point, describe_setup
 from ..sensitivity import Sensitivity
-from ..studies import Combination, Exploration, Pooled, SampleSize, Simulation
+from ..studies import Combination, Exploration, Pooled, Ranking, SampleSize, Simulation
+from ..studies.rank.contest import Contest
+from ..studies.rank.predictors import Predictor
 from ..studies.sample_size.truth import standing
 from .record import stored_classes
 
@@ -135,6 +137,12 @@ def _pooled(old: Any) -> dict[str, Any]:
     return new | {"averaged": tuple(averaged)}
 
 
+def _ranking(old: Any) -> dict[str, Any]:
+    pairs = zip(old.comparison.labels, old.positions.tolist(), strict=True)
+    predictors = tuple(Predictor(label, (position,)) for label, position in pairs)
+    return _test(old) | {"rows": Contest(predictors, old.absolute, old.comparison.weights)}
+
+
 def _exploration(old: Any) -> dict[str, Any]:
     weights = dict(zip(("negative", "zero", "positive"), old._weights, strict=True))
     return vars(old) | {"pmp": old._pmp, "prior_probabilities": weights, "header": old._header}
@@ -203,6 +211,7 @@ _CONVERSIONS: dict[type, Any] = {
     Estimates: _estimates,
     OrderTestResults: _test,
     Pooled: _pooled,
+    Ranking: _ranking,
     Sensitivity: vars,
     Combination: vars,
     Exploration: _exploration,

@@ -20,12 +20,12 @@ def independent(values, sd=1.0):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"standardize": True}, {"prior": "bain"}, {"prior": "fractional"}], ids=str
+    "options", [{}, {"standardize": False}, {"prior": "bain"}, {"prior": "fractional"}], ids=str
 )
 @pytest.mark.parametrize("keyword", ["absolute ", ""])
 def test_rows_are_the_hypotheses_typed_out(res, keyword, options):
     typed = {a: f"{keyword}{a} > ({', '.join(b for b in NAMES if b != a)})" for a in NAMES}
-    expected = res.bayes_order_test(typed, **options).summary_frame()
+    expected = res.bayes_order_test(typed, **{"standardize": True} | options).summary_frame()
     found = ht.rank(res, absolute=bool(keyword), **options).summary_frame()
     assert list(found.index) == NAMES
     assert list(found.columns) == list(expected.columns)
@@ -40,7 +40,7 @@ def test_ranks_and_pairs_match_scipy_draws(res, absolute):
     draws = stats.multivariate_t(res.params[chosen], cov, res.df_resid).rvs(200_000, 1)
     draws = np.abs(draws) if absolute else draws
     ranks = stats.rankdata(-draws, axis=1)
-    ranking = ht.rank(res, chosen, absolute)
+    ranking = ht.rank(res, chosen, absolute, standardize=False)
     expected = (ranks[:, :, None] == [1, 2, 3]).mean(axis=0)
     assert (abs(ranking.rank_probabilities - expected) < 5 * ranking.rank_errors).all(axis=None)
     pairs = (draws[:, :, None] > draws[:, None, :]).mean(axis=0) + np.diag([np.nan] * 3)
@@ -62,11 +62,36 @@ def test_probabilities_add_to_one(values, absolute):
     assert_allclose(ranking.rank_probabilities[1], ranking.fit, atol=0.015)
 
 
+@pytest.mark.parametrize("absolute", [True, False])
+def test_complexities_from_shared_draws_are_those_of_single_tests(absolute):
+    # With such unlike variances some coefficients outgrow others along their regression lines.
+    sd, lags = np.tile([1, 1.5], 10), np.subtract.outer(range(20), range(20))
+    estimates = ht.Estimates(0 * sd, 0.7 ** abs(lags) * np.outer(sd, sd), nobs=100)
+    ranking = ht.rank(estimates, absolute=absolute, rtol=0.03)
+    expected = ht.bayes_order_test(estimates, ranking.texts, alternative=None, rtol=0.03)
+    for found, truth in zip(ranking.masses, expected.masses, strict=True):
+        assert (abs(found.log - truth.log) < 4 * np.hypot(found.error, truth.error)).all()
+
+
+def test_a_long_ranking_pickles_without_its_constraints():
+    ranking = ht.rank(independent(np.arange(40) / 40), absolute=False, rtol=0.1)
+    assert len(ranking.constraint_frame()) == 40 * 39
+    stored = pickle.dumps(ranking)
+    assert len(stored) < 50_000
+    assert pickle.loads(stored).summary_frame().equals(ranking.summary_frame())
+
+
+@pytest.mark.parametrize("options", [{}, {"prior": "fractional"}], ids=str)
+def test_sensitivity_is_the_ranking_at_other_fractions(res, options):
+    varied = ht.rank(res, **options).sensitivity([1, 3]).tests[3]
+    assert_allclose(varied.complexity, ht.rank(res, fraction=3, **options).complexity, rtol=0.025)
+
+
 def test_orders_are_the_best_of_all_permutations(res):
     texts = [" > ".join(f"abs({name})" for name in order) for order in permutations(NAMES)]
     every = res.bayes_order_test(texts, standardize=True, alternative=None).summary_frame()
     expected = every.sort_values("fit", ascending=False)[:4]
-    found = ht.rank(res, standardize=True).orders(4)
+    found = ht.rank(res).orders(4)
     assert list(found.hypothesis) == list(expected.hypothesis)
     assert_allclose(found.bf_unconstrained, expected.bf_unconstrained, rtol=0.03)
     assert found.assured.all()
@@ -112,8 +137,8 @@ def test_awkward_names_weights_and_pickling():
 
 
 def test_summary_warns_of_units_only_for_raw_coefficients(res):
-    assert "standardize=True" in " ".join(ht.rank(res).summary().notes)
-    summary = ht.rank(res, standardize=True).summary()
+    assert "standardize=True" in " ".join(ht.rank(res, standardize=False).summary().notes)
+    summary = ht.rank(res).summary()
     assert "standardize=True" not in " ".join(summary.notes)
     assert summary.findings[0].startswith("single is probably the largest")
 

@@ -18,7 +18,7 @@ _MOST_WRITTEN = 10
 
 
 def plot_ranks(
-    names: Sequence[str], shares: np.ndarray, absolute: bool, ax: Axes | None = None
+    names: Sequence[str], shares: np.ndarray, ranked_by: str, ax: Axes | None = None
 ) -> Figure:
     """Draw the probability of each predictor (row) at each rank (column) as a shade."""
     from matplotlib.colors import LinearSegmentedColormap
@@ -30,7 +30,7 @@ def plot_ranks(
     ranks = np.arange(1, count + 1)
     cells = ax.pcolormesh(ranks, np.arange(len(shares)), shares, cmap=shades, vmin=0)
     ax.set_xticks(ranks[:: -(-count // _MOST_WRITTEN)])
-    ax.set_xlabel(f"Rank by {'absolute' if absolute else 'signed'} value (1 is the largest)")
+    ax.set_xlabel(f"Rank by {ranked_by} (1 is the largest)")
     if count <= _MOST_WRITTEN:
         for row, column in np.argwhere(shares >= 0.005):
             share = shares[row, column]

@@ -25,19 +25,28 @@ if TYPE_CHECKING:
 _MOST_RANK_COLUMNS = 9
 
 
+def ranked_by(ranking: Ranking) -> str:
+    """Name what is compared."""
+    if not ranking.absolute:
+        return "signed value"
+    return "size" if any(each.terms for each in ranking.rows.predictors) else "absolute value"
+
+
 def summarize_ranking(ranking: Ranking) -> Summary:
     """Return the evidence that each predictor is the largest, and its probable ranks."""
-    size = "absolute value" if ranking.absolute else "signed value"
-    header = describe_test(ranking) | {"Ranked by": size}
+    header = describe_test(ranking) | {"Ranked by": ranked_by(ranking)}
     evidence = evidence_table(ranking)
     evidence.title = "This predictor is the largest"
     notes = [
+        *_size_notes(ranking),
         *notes_on(ranking),
         f"Ranks are counted in {ranking.draws} posterior draws, so a probability there has a"
         f" Monte Carlo standard error of at most {format_error(0.5 / ranking.draws**0.5)}."
         " Rank 1 is the largest. See also rank_probabilities, pairwise and orders().",
     ]
     tables = [evidence, _rank_table(ranking)]
+    if ranked_by(ranking) == "size":
+        tables.append(_size_table(ranking))
     return Summary("Ranking of Predictors", header, tables, [_finding(ranking)], notes)
 
 
@@ -60,6 +69,30 @@ def _rank_table(ranking: Ranking) -> Table:
     ]
     headers = ["rank", *map(str, shown), "median", "90% range"]
     return Table(rows, headers, title="Posterior probability of each rank")
+
+
+def _size_table(ranking: Ranking) -> Table:
+    widths = {each.label: len(each.positions) for each in ranking.rows.predictors}
+    sizes = ranking.sizes.sort_values(ascending=False, kind="stable")
+    rows = [[str(label), f"{size:#.3g}", str(widths[label])] for label, size in sizes.items()]
+    return Table(rows, ["", "size", "df"], title="Size at the estimates")
+
+
+def _size_notes(ranking: Ranking) -> list[str]:
+    notes = []
+    if ranked_by(ranking) == "size":
+        notes.append(
+            "A predictor's size is the standard deviation of its part of the linear predictor. For"
+            " a single column that is the absolute standardized coefficient, and an interaction"
+            " counts for what its lower-order terms leave."
+        )
+    if ranking.rows.has_sizes:
+        notes.append(
+            "Noise alone makes a predictor with many degrees of freedom (df) look larger. Its"
+            " complexity is larger too, so the Bayes factors and pmp allow for that; fit and the"
+            " ranks do not."
+        )
+    return notes
 
 
 def _finding(ranking: Ranking) -> str:

@@ -2,59 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from ... import report
 from ...api import OrderTestResults
-from ...hypotheses.build import quantities
 from ...inference import (
-    Batch,
     bayes_factors,
-    evaluate,
     frame_columns,
+    plain,
     progress_bar,
     read_source,
-    rows_of,
+    row_weights,
     warn_if_inaccurate,
 )
-from ...models import Estimates
-from ...options import (
-    read_count,
-    read_flag,
-    read_options,
-    seeded,
-    takes_options,
-)
-from ...priors.prior import posterior_of, priors_for
-from ...probability import Distribution, Mass
+from ...models import Estimates, open_fit
+from ...options import DEFAULTS, Options, read_count, read_flag, read_options, seeded, takes_options
+from ...probability import Mass
 from ...report import plots
 from ...report.digits import share_error
-from ...report.summaries.rank import summarize_ranking
-from .orders import (
-    LONG_ORDER,
-    ROUGH_RTOL,
-    OrderSample,
-    chain,
-    largest,
-    local_rows,
-    pairwise,
-    probable_orders,
-    sample_orders,
-)
+from ...report.summaries.rank import ranked_by, summarize_ranking
+from .contest import Contest, chain
+from .draws import OrderSample, sample_orders
+from .orders import LONG_ORDER, ROUGH_RTOL, probable_orders
+from .predictors import chosen_predictors, has_predictors, in_coordinates
+from .weighing import shared_prior, weighed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_PREDICTORS = 200
 _MOST_DRAWS = 1_000_000
 _MOST_ORDERS = 100
+# The size of several coefficients has a curved boundary, which is slow to integrate finely.
+_SIZES_RTOL = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,22 +50,42 @@ class Ranking(OrderTestResults):
 
     Attributes
     ----------
-    positions : ndarray
-        Where the ranked predictors are in ``estimates.names``.
-    absolute : bool
-        Whether they are ranked by absolute value.
+    estimates : Estimates
+        The ranked coefficients. For a predictor that is ranked by size they are its coordinates:
+        ``g #1``, ``g #2`` and so on, whose squares add up to the square of the size.
     seed : int
         Seeds whatever is computed on request, so that asking twice gives the same digits.
     """
 
-    positions: np.ndarray
-    absolute: bool
+    rows: Contest  # type: ignore[assignment]
     seed: int
+
+    @property
+    def absolute(self) -> bool:
+        """Whether the predictors are ranked without regard to their signs."""
+        return self.rows.absolute
+
+    @property
+    def positions(self) -> np.ndarray:
+        """ndarray: where each predictor, or its first coordinate, is in ``estimates.names``."""
+        return np.array([each.positions[0] for each in self.rows.predictors])
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The text of each row."""
+        return self.rows.texts
+
+    @property
+    def sizes(self) -> pd.Series:
+        """Series: what is ranked of each predictor, at the fit's estimates."""
+        sizes = [float(each.evaluate(self.estimates.params)) for each, _ in self.rows.quantities]
+        return pd.Series(sizes, list(self.labels), name="size")
 
     @property
     def draws(self) -> int:
         """The number of posterior draws behind `rank_probabilities`."""
-        return min(self.options.draws or max(round(self.options.rtol**-2), 1000), _MOST_DRAWS)
+        rtol = min(self.options.rtol, DEFAULTS.rtol) if self.rows.has_sizes else self.options.rtol
+        return min(self.options.draws or max(round(rtol**-2), 1000), _MOST_DRAWS)
 
     @property
     def rank_probabilities(self) -> pd.DataFrame:
@@ -96,7 +103,7 @@ class Ranking(OrderTestResults):
 
     @property
     def pairwise(self) -> pd.DataFrame:
-        """DataFrame: the exact posterior probability that the row is larger than the column."""
+        """DataFrame: the posterior probability that the row is larger than the column."""
         return pd.DataFrame(self._pairwise, list(self.labels), list(self.labels), copy=True)
 
     def orders(self, top: int = 5, *, rtol: float | None = None) -> pd.DataFrame:
@@ -111,7 +118,7 @@ class Ranking(OrderTestResults):
             How many orders to return, at most 100.
         rtol : float, optional
             The relative standard error aimed for. The default is that of the ranking, or
-            0.05 for more than 12 predictors.
+            0.05 for more than 12 predictors or where one has several coefficients.
 
         Returns
         -------
@@ -125,26 +132,19 @@ class Ranking(OrderTestResults):
         options = self.options
         if rtol is not None:
             options = read_options({"rtol": rtol}, options)
-        elif len(self.labels) > LONG_ORDER and options.method == "auto":
+        elif options.method == "auto" and (len(self.labels) > LONG_ORDER or self.rows.has_sizes):
             options = options._replace(rtol=max(options.rtol, ROUGH_RTOL))
         rng = np.random.default_rng([self.seed, 1])
         with progress_bar("Searching orders", "points") as progress:
             orders, masses, assured = probable_orders(
-                self.estimates,
-                self.positions,
-                self._sample,
-                self.absolute,
-                top,
-                options,
-                rng,
-                progress,
+                self.rows, self.estimates, self.posterior, self._sample, top, options, rng, progress
             )
-        warn_if_inaccurate(*masses, ["the orders"], options, stacklevel=2)
-        columns = frame_columns(bayes_factors(*masses, [1.0]))
+        fit, complexity = (Mass(*fields[..., None]) for fields in masses)
+        warn_if_inaccurate(fit, complexity, ["the orders"], options, stacklevel=2)
+        columns = frame_columns(bayes_factors(fit, complexity, [1.0]))
         del columns["pmp"]
-        ranked = quantities(self.estimates.names, self.absolute)
         frame = {
-            "hypothesis": [chain("", [ranked[i] for i in self.positions[o]]).text for o in orders],
+            "hypothesis": [chain("", self.rows.in_order(order)).text for order in orders],
             **{name: values[:, 0] for name, values in columns.items()},
             "assured": assured,
         }
@@ -179,83 +179,101 @@ class Ranking(OrderTestResults):
             return super().plot(kind, ax, **choices)
         order = self._sample.by_mean_rank()
         shares = self._sample.rank_counts[order] / self.draws
-        return plots.plot_ranks([self.labels[i] for i in order], shares, self.absolute, ax)
-
-    @property
-    def _ranked(self) -> Distribution:
-        return posterior_of(Batch.selections(self.estimates, self.positions[None]), self.options)
+        return plots.plot_ranks([self.labels[i] for i in order], shares, ranked_by(self), ax)
 
     @cached_property
     def _sample(self) -> OrderSample:
         rng = np.random.default_rng(self.seed)
-        return sample_orders(self._ranked, self.absolute, self.draws, rng)
+        return sample_orders(self.rows, self.posterior, self.draws, rng)
 
     @cached_property
     def _pairwise(self) -> np.ndarray:
-        rng = np.random.default_rng(self.seed)
-        return pairwise(self._ranked, self.absolute, self.options.rtol, rng)
+        rng, k = np.random.default_rng(self.seed), len(self.labels)
+        above, below = np.triu_indices(k, 1)
+        pairs = np.column_stack([above, below]).tolist()
+        with progress_bar("Comparing pairs", "points") as bar:
+            mass = self.rows.probabilities(pairs, self.estimates, self.options, rng, progress=bar)
+        matrix = np.full((k, k), np.nan)
+        matrix[above, below], matrix[below, above] = plain(mass.log), plain(mass.log_complement)
+        return matrix
+
+    def _with(self, options: Options, progress: tqdm) -> Self:
+        if options.fraction == self.options.fraction:
+            return self
+        prior, masses = shared_prior(self.rows, self.estimates, options), self.masses
+        if any(prior.scale_matters):
+            rng = np.random.default_rng(options.rng)
+            masses = weighed(self.rows, self.estimates, prior, options, rng, progress, masses[0])
+        return replace(self, options=options, prior=prior, masses=masses)
 
 
-@takes_options(without=["alternative"])
+@takes_options(without=["alternative", "standardize"])
 def rank(
-    res: Any, params: Iterable[str] | None = None, absolute: bool = True, **options: Any
+    res: Any,
+    params: Iterable[str] | Mapping[str, str | Iterable[str]] | None = None,
+    absolute: bool = True,
+    *,
+    standardize: bool | Literal["delta"] | None = None,
+    **options: Any,
 ) -> Ranking:
-    """Weigh, for each predictor, the evidence that its coefficient is the largest.
+    """Weigh, for each predictor, the evidence that it matters most.
 
-    Raw coefficients depend on the predictors' units: pass ``standardize=True`` unless those
-    are alike. The rows cover everything, so there is no `alternative`, and `prior_weights`
-    has one weight a predictor.
+    Predictors are ranked by size: the standard deviation of their part of the linear predictor,
+    which for a single column is the absolute standardized coefficient. A factor, a spline or a
+    polynomial is one predictor, and an interaction counts for what its lower-order terms leave.
+    Rescaling, centring or recoding a variable therefore changes nothing.
+
+    The rows cover everything, so there is no `alternative`, and `prior_weights` has one weight a
+    predictor. Where a predictor has several coefficients, `rtol` defaults to 0.02.
 
     Parameters
     ----------
     res : statsmodels results or Estimates
         The fit.
-    params : list of str, optional
-        From 2 to 200 coefficients to rank. The default is every predictor, without
-        intercepts and terms such as ``ar.L1``.
+    params : list of str or dict, optional
+        The predictors to rank, from 2 to 200. The default is all, without intercepts and terms
+        such as ``ar.L1``. A dict makes sets of names into one predictor each, as in
+        ``{"family": ["single", "poverty"], "urban": "urban"}``.
     absolute : bool, default True
-        Rank by absolute value. If False, the most positive coefficient comes first.
+        If False, the most positive coefficient comes first. Each predictor then needs to be
+        a single column.
+    standardize : bool or "delta", optional
+        The default standardizes wherever the fit has a design matrix with predictors. False ranks
+        the raw coefficients, each on its own, as for `Estimates`. ``"delta"`` also carries the
+        sampling error of the standard deviations, as bain does.
     {options}
 
     Returns
     -------
     Ranking
-        A test indexed by predictor, which also has ``rank_probabilities``, ``pairwise`` and
-        ``orders()``.
+        A test indexed by predictor, which also has ``sizes``, ``rank_probabilities``,
+        ``pairwise`` and ``orders()``.
+
+    Examples
+    --------
+    >>> import statsmodels.api as sm
+    >>> import statsmodels.formula.api as smf
+    >>> import statsmodels_hyptest as ht
+    >>> data = sm.datasets.statecrime.load_pandas().data
+    >>> res = smf.ols("murder ~ poverty + single + urban + hs_grad", data).fit()
+    >>> ht.rank(res).pmp.idxmax()
+    'single'
     """
-    source = read_source(res, read_options(options))
-    estimates, chosen = source.estimates, source.options
+    if standardize is None:
+        standardize = not isinstance(res, Estimates) and has_predictors(open_fit(res))
     absolute = read_flag("absolute", absolute)
-    if chosen.alternative == "unconstrained":
+    source = read_source(res, read_options(options | {"standardize": standardize}))
+    if source.options.alternative == "unconstrained":
         raise ValueError("alternative does not apply to rank: one predictor is always the largest.")
-    chosen = chosen._replace(alternative=None)
-    positions = np.array(_predictors(estimates) if params is None else source.positions(params))
-    if not 2 <= len(positions) <= _MOST_PREDICTORS:
-        raise ValueError(
-            f"rank compares from 2 to {_MOST_PREDICTORS} coefficients, not {len(positions)}."
-            " Name them in params."
-        )
-    axes = np.eye(len(estimates.names))[positions]
-    estimates = source.estimates_along([axes if absolute else axes[1:] - axes[0]])
-
-    # "The first is the largest", with each predictor put first in turn, is one batch.
-    count = len(positions)
-    selections = positions[[[i, *range(i), *range(i + 1, count)] for i in range(count)]]
-    named = quantities(estimates.names, absolute)
-    hypotheses = [largest(estimates.names[at[0]], [named[i] for i in at]) for at in selections]
-    rows, batch = rows_of(tuple(hypotheses), chosen), Batch.selections(estimates, selections)
-    rng = np.random.default_rng(chosen.rng)
+    chosen = source.options._replace(alternative=None)
+    predictors = chosen_predictors(source, params, absolute)
+    estimates, predictors = in_coordinates(source, predictors, absolute)
+    labels = [each.label for each in predictors]
+    contest = Contest(tuple(predictors), absolute, row_weights(chosen.prior_weights, labels))
+    if contest.has_sizes and "rtol" not in options:
+        chosen = chosen._replace(rtol=_SIZES_RTOL)
+    prior, rng = shared_prior(contest, estimates, chosen), np.random.default_rng(chosen.rng)
     with progress_bar("Ranking", "points") as progress:
-        _, found = evaluate(local_rows(largest, count, absolute), batch, chosen, rng, progress)
-    fit, complexity = (Mass(*(field.T for field in mass)) for mass in found)
-    warn_if_inaccurate(fit, complexity, rows.labels, chosen, stacklevel=2)
-    prior = priors_for(rows, Batch.of([estimates]), chosen)
-    test = estimates, seeded(chosen, rng), rows, prior, (fit, complexity)
-    return Ranking(*test, positions, absolute, int(rng.integers(2**63)))
-
-
-def _predictors(estimates: Estimates) -> list[int]:
-    found = [i for i in range(len(estimates.names)) if i not in estimates.intercepts]
-    sd = estimates.predictor_sd
-    # Cell means have no SD either. They are ranked where the model has nothing else.
-    return [i for i in found if sd is not None and sd[i] > 0] or found
+        masses = weighed(contest, estimates, prior, chosen, rng, progress)
+    warn_if_inaccurate(*masses, labels, chosen, stacklevel=2)
+    return Ranking(estimates, seeded(chosen, rng), contest, prior, masses, int(rng.integers(2**63)))

@@ -1,0 +1,188 @@
+"""A ranking is of predictors, whatever their units or coding."""
+
+import inspect
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import statsmodels_hyptest as ht
+
+ROUGH = {"rtol": 0.03}
+
+
+@pytest.fixture(scope="module")
+def sample():
+    rng = np.random.default_rng(4)
+    data = pd.DataFrame({"g": rng.choice(list("uvw"), 150, p=[0.15, 0.25, 0.6])})
+    data["x"] = rng.normal(1, 1, 150) + 0.5 * (data.g == "u")
+    data["z"] = rng.normal(size=150) + 0.3 * data.x
+    data["product"] = data.x * data.z
+    data["d"] = (rng.random(150) < 0.3) * 1
+    mean = 0.7 * (data.g == "v") + 0.15 * data.x**2 - 0.1 * data.x + 0.2 * data.z * (1 - data.x)
+    data["y"] = mean + 0.5 * data.d + rng.normal(size=150)
+    return data
+
+
+def ranked(formula, data, *arguments, **options):
+    return ht.rank(smf.ols(formula, data).fit(), *arguments, **ROUGH | options)
+
+
+def assert_same(one, other):
+    assert_allclose(one.sizes, other.sizes, rtol=1e-6)
+    for ours, theirs in zip(one.masses, other.masses, strict=True):
+        assert (abs(ours.log - theirs.log) < 1e-5 + 4 * np.hypot(ours.error, theirs.error)).all()
+
+
+def test_a_share_ranks_as_a_percentage_does(crime, res):
+    shares = smf.ols(res.model.formula, crime.assign(urban=crime.urban / 100)).fit()
+    pd.testing.assert_frame_equal(ht.rank(shares).summary_frame(), ht.rank(res).summary_frame())
+    assert ht.rank(shares).fit.idxmax() == "single"
+    assert ht.rank(shares, standardize=False).fit.idxmax() == "urban"
+    assert inspect.signature(ht.rank).parameters["standardize"].default is None
+
+
+@pytest.mark.parametrize(
+    ("formula", "others"),
+    [
+        ("g + x", ["C(g, Treatment('w')) + x", "C(g, Sum) + x", "0 + g + x"]),
+        ("z + x + I(x**2)", ["z + center(x) + I(center(x)**2)", "z + bs(x, df=2, degree=2)"]),
+        ("C(d) + x", ["d + x", "I(3 - 7*d) + x"]),
+        ("d + I(x*z)", ["d + x:z", "d + product"]),
+        ("x*z", ["I(x - 20)*I(100*z)"]),
+    ],
+)
+def test_coding_changes_nothing(sample, formula, others):
+    expected = ranked(f"y ~ {formula}", sample)
+    for other in others:
+        assert_same(ranked(f"y ~ {other}", sample), expected)
+
+
+@settings(max_examples=6)
+@given(
+    st.sampled_from(["g + x + I(x**2)", "g*x", "x*z + C(d)", "d*x + I(x**2)"]),
+    st.tuples(st.floats(0.01, 100), st.sampled_from([-1, 1]), st.floats(-30, 30)),
+    st.permutations("uvw"),
+    st.sampled_from([{}, {"cov_type": "HC1"}]),
+)
+def test_rescaling_centring_and_recoding_change_nothing(sample, formula, change, levels, fitting):
+    size, sign, shift = change
+    changed = sample.assign(
+        x=sign * size * (sample.x + shift),
+        y=size * sample.y - shift,
+        g=pd.Categorical(sample.g, levels),
+        d=1 - sample.d,
+    )
+    fits = (smf.ols(f"y ~ {formula}", data).fit(**fitting) for data in (sample, changed))
+    assert_same(*(ht.rank(fit, **ROUGH) for fit in fits))
+
+
+def test_a_factor_and_a_polynomial_match_plain_draws(sample):
+    res = smf.ols("y ~ g + x + I(x**2) + z", sample).fit()
+    columns = {"g": [1, 2], "x": [3, 4], "z": [5]}
+
+    def sizes(params):
+        parts = (res.model.exog[:, at] @ params[at] for at in columns.values())
+        return np.array([part.std(axis=0) for part in parts]) / res.model.endog.std()
+
+    cov, count = res.cov_params().to_numpy(), 20_000
+    posterior = sizes(stats.multivariate_t(res.params, cov, res.df_resid).rvs(count, 1).T)
+    prior = sizes(stats.multivariate_t(0 * res.params, cov, 1).rvs(count, 2).T)
+    ranking = pickle.loads(pickle.dumps(ht.rank(res, rtol=0.01)))
+    assert ranking.labels == tuple(columns)
+    assert_allclose(ranking.sizes, sizes(res.params.to_numpy()))
+    assert_allclose(ranking.fit, np.bincount(posterior.argmax(axis=0)) / count, atol=0.02)
+    assert_allclose(ranking.complexity, np.bincount(prior.argmax(axis=0)) / count, atol=0.02)
+    ranks = stats.rankdata(-posterior, axis=0)
+    expected = (ranks[:, :, None] == [1, 2, 3]).mean(axis=1)
+    assert_allclose(ranking.rank_probabilities, expected, atol=0.02)
+    pairs = (posterior[:, None] > posterior).mean(axis=2) + np.diag([np.nan] * 3)
+    assert_allclose(ranking.pairwise, pairs, atol=0.02)
+
+    orders, counts = np.unique(np.argsort(-posterior, axis=0), axis=1, return_counts=True)
+    best = ranking.orders(1, **ROUGH).iloc[0]
+    texts = np.array(["size(g)", "size(x, I(x ** 2))", "abs(z)"])
+    assert best.hypothesis == " > ".join(texts[orders[:, counts.argmax()]])
+    assert best.fit == pytest.approx(counts.max() / count, rel=0.1)
+    assert best.assured
+
+
+def test_an_interaction_counts_for_what_its_lower_terms_leave(sample):
+    res = smf.ols("y ~ x*z", sample).fit()
+    left = smf.ols("I(x*z) ~ x + z", sample).fit().resid
+    without = smf.ols("y ~ x + z", sample).fit().params
+    expected = [*(without[1:] * sample[["x", "z"]].std()), res.params["x:z"] * left.std()]
+    assert_allclose(ht.rank(res, absolute=False).sizes, expected / sample.y.std())
+
+
+def test_rows_read_back_as_hypotheses(sample):
+    res = smf.ols("y ~ g*z + x + I(x**2)", sample).fit()
+    ranking = ht.rank(res, **ROUGH)
+    assert ranking.estimates.groups is None
+    typed = res.bayes_order_test(ranking.texts, standardize=True, alternative=None, **ROUGH)
+    assert_allclose(ranking.log_bf_unconstrained, typed.log_bf_unconstrained, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("params", "labels"),
+    [
+        (["x", "g"], ("x", "g")),
+        (["x", "C(g)"], ("x", "g")),
+        (["g[T.v]", "g[T.w]", "z"], ("g[T.v]", "g[T.w]", "z")),
+        (["x", "I(x**2)"], ("x", "I(x ** 2)")),
+        ({"both": ["z", "g"], "d": "d"}, ("both", "d")),
+    ],
+)
+def test_params_names_predictors_their_parts_or_sets(sample, params, labels):
+    assert ranked("y ~ g + x + I(x**2) + z + d", sample, params).labels == labels
+
+
+def test_dummies_in_an_array_are_a_factor_once_they_are_named_so(sample):
+    exog = pd.get_dummies(sample[["g", "x"]], drop_first=True, dtype=float)
+    res = sm.OLS(sample.y, sm.add_constant(exog)).fit()
+    assert_same(ht.rank(res, {"g": "g_*", "x": "x"}, **ROUGH), ranked("y ~ g + x", sample))
+
+
+def test_each_equation_has_its_own_predictors(data):
+    res = smf.mnlogit("w ~ g + a", data[data.w < 4]).fit(disp=0)
+    assert ht.rank(res, rtol=0.1).labels == ("g[2]", "a[2]", "g[3]", "a[3]")
+
+
+def test_a_sign_belongs_to_a_level(sample):
+    ranking = ranked("y ~ C(d, Treatment(1)) + x", sample, absolute=False)
+    assert ranking.labels == ("C(d, Treatment(1))[T.0]", "x")
+    assert ranking.sizes.iloc[0] == pytest.approx(-ranked("y ~ d + x", sample).sizes["d"])
+
+
+def test_a_ranking_by_size_displays_and_varies(sample):
+    ranking = ranked("y ~ g + x + z", sample)
+    assert {row[0]: row[2] for row in ranking.summary().tables[-1].rows} == {
+        "g": "2",
+        "x": "1",
+        "z": "1",
+    }
+    assert ranking.sensitivity().summary_frame().pmp.unstack().nunique().max() == 1
+    for kind in (None, "probabilities", "constraints"):
+        ranking.plot(kind).canvas.draw()
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments", "message"),
+    [
+        ("g", {}, "ht.means"),
+        ("g + x", {"absolute": False}, "needs a sign"),
+        ("g + x", {"prior_center": 1}, "prior_center does not apply"),
+        ("g + x", {"params": {"a": "g", "b": ["g", "x"]}}, "in two sets"),
+        ("g + x", {"params": {"a": "g", "b": "x"}, "standardize": False}, "needs the fit's design"),
+    ],
+)
+def test_bad_input(sample, formula, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        ranked(f"y ~ {formula}", sample, **arguments)
