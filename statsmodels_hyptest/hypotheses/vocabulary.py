@@ -12,7 +12,7 @@ import numpy as np
 class Levels(NamedTuple):
     """A categorical variable, with its levels in the model's order."""
 
-    levels: tuple[str, ...]
+    levels: tuple[str, ...]  # none if only the coefficients' names are known
     is_ordered: bool  # by more than the alphabet
     reference: str | None = None  # the level that treatment coding leaves out
     column: str | None = None  # its name in the data

@@ -29,10 +29,13 @@ def vocabulary_of(estimates: Estimates, fit: Fit | None) -> Vocabulary:
 
 def _tuple_columns(fit: Fit) -> dict[str, str]:
     """Return the names of columns that are tuples, by what some summaries print for them."""
-    exog = getattr(getattr(fit.model, "data", None), "orig_exog", None)
-    if not isinstance(exog, pd.DataFrame) or not exog.columns.inferred_type.startswith("mixed"):
+    if (data := getattr(fit.model, "data", None)) is not None:
+        columns = getattr(getattr(data, "orig_exog", None), "columns", None)
+    else:  # linearmodels
+        columns = getattr(getattr(fit.given, "params", None), "index", None)
+    if not isinstance(columns, pd.Index) or not columns.inferred_type.startswith("mixed"):
         return {}
-    tuples = [column for column in exog.columns if isinstance(column, tuple)]
+    tuples = [column for column in columns if isinstance(column, tuple)]
     pairs = zip(map(str, tuples), as_names(tuples), strict=True)
     return {printed: name for printed, name in pairs if name in fit.names}
 
@@ -42,6 +45,8 @@ def _factors(fit: Fit) -> dict[str, Levels]:
         each.name: Levels(
             each.labels, formula.is_ordered(each), formula.reference(each), each.column
         )
+        if formula.has_data
+        else Levels((), False, None, each.column)
         for formula in formulas_of(fit)
         if formula.written
         for each in formula.variables

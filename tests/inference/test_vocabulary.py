@@ -1,10 +1,13 @@
 """Terms, reference levels and sizes on real fits, against other codings and direct computation."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from linearmodels import IV2SLS
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.inference.source import read_source
@@ -58,6 +61,24 @@ def test_short_form_is_the_long_one(frame, formula, short, long):
 def test_trend_in_alphabetical_levels_is_refused(frame):
     with pytest.raises(ht.HypothesisError, match="only alphabetical"):
         smf.ols("y ~ g", frame).fit().bayes_order_test("increasing(g)")
+
+
+def test_names_alone_give_no_order_and_no_place_to_a_reference_level(frame):
+    formula = "y ~ 1 + g + C(dose) + C(time, contr.treatment(base=-1))"
+    res = IV2SLS.from_formula(formula, frame).fit()
+    short, long = "increasing(dose)", "0 < dose[T.mid] < dose[T.hi]"
+    assert compiled(res, short)[0].pieces == compiled(res, long)[0].pieces
+    with pytest.raises(ht.HypothesisError, match="only alphabetical"):
+        compiled(res, "increasing(g)")
+    with pytest.raises(ht.HypothesisError, match="where its reference level belongs"):
+        compiled(res, "increasing(time)")
+
+
+@pytest.mark.parametrize("name", ["18-24", "<5", "a b", "50%", "2020Q1", "x²", "not"])
+def test_any_column_stands_for_its_coefficients_in_all_equations(frame, name):
+    res = sm.MNLogit(frame.w, pd.DataFrame({name: frame.x, "z": frame.z})).fit(disp=0)
+    short, long = f"{name} > z[2]", f"({name}[2], {name}[3]) > z[2]"
+    assert compiled(res, short)[0].pieces == compiled(res, long)[0].pieces
 
 
 @pytest.mark.parametrize("coding", ["g", "C(g, Sum)", "C(g, Treatment('c'))", "0 + g"])
@@ -114,10 +135,11 @@ def test_size_needs_one_equation(frame):
         res.bayes_order_test("size(x[2] - x[3]) > 1")
 
 
-def test_tuple_columns_go_by_what_the_summary_prints(frame):
+@pytest.mark.parametrize("model", [sm.OLS, partial(IV2SLS, endog=None, instruments=None)])
+def test_tuple_columns_go_by_what_the_summary_prints(frame, model):
     exog = pd.DataFrame({("x", 1): frame.x, ("z", 2): frame.z, "const": 1.0})
-    res = sm.OLS(frame.y, exog).fit()
-    assert "('x', 1)" in str(res.summary())
+    res = model(frame.y, exog).fit()
+    assert "('x', 1)" in str(res.summary() if model is sm.OLS else res.summary)
     assert compiled(res, "('x', 1) > ('z', 2)")[0].pieces == compiled(res, "x_1 > z_2")[0].pieces
 
 

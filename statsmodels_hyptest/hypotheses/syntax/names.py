@@ -46,7 +46,8 @@ class Names:
         self.characters = "\n".join([*names, *refused, *vocabulary.aliases])
         self.mimic_syntax = _MIMIC.search(plain_symbols(self.characters)) is not None
         self._prefixes: dict[str, tuple[str, ...]] = {}
-        self._lengths = sorted(set(map(len, self.known)) - {0}, reverse=True)
+        self._whole = self.known | _without_equations(names)
+        self._lengths = sorted(set(map(len, self._whole)) - {0}, reverse=True)
 
     @cached_property
     def lower_case(self) -> str:
@@ -78,7 +79,7 @@ class Names:
         return [
             end
             for length in self._lengths
-            if text[start : (end := start + length)] in self.known
+            if text[start : (end := start + length)] in self._whole
             and end <= len(text)
             and not text[end - 1].isspace()
         ]
@@ -172,6 +173,14 @@ class Names:
         close = difflib.get_close_matches(key, self._keys)
         likeness = [difflib.SequenceMatcher(None, other, key).ratio() for other in close]
         return [other for other, like in zip(close, likeness, strict=True) if like == likeness[0]]
+
+
+def _without_equations(names: Sequence[str]) -> set[str]:
+    """Return x for ``x[1]`` and ``x[2]``, as a summary prints it under each equation."""
+    if not all(name.endswith("]") for name in names):
+        return set()
+    stems = {name.rpartition("[")[0] for name in names}
+    return {stem for stem in stems if not NUMERAL.fullmatch(stem)}
 
 
 def quote(name: str) -> str:

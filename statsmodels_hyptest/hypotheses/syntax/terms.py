@@ -38,7 +38,7 @@ class Terms:
     """Finds the coefficients of terms, and puts the levels of a factor in order."""
 
     def __init__(self, names: Sequence[str], factors: Mapping[str, Levels]) -> None:
-        self._factors = factors
+        self._factors = {variable: each for variable, each in factors.items() if each.levels}
         split = [_split(name) for name in names]
         self._equations = _equations(split)
         self._labels = {
