@@ -92,11 +92,14 @@ def total(parts: Iterable[Expression]) -> Expression:
     forms: list[Form] = []
     weights: dict[Operation, float] = {}
     for part in parts:
-        forms.append(part if isinstance(part, Form) else part.form)
-        for term, weight in () if isinstance(part, Form) else part.terms:
+        if isinstance(part, Form):
+            forms.append(part)
+            continue
+        forms.append(part.form)
+        for term, weight in part.terms:
             weights[term] = algebra.tidy(weights.get(term, 0.0) + weight, abs(weight))
-    terms = [each for each in weights.items() if each[1]]
     form = algebra.total(forms)
+    terms = weights and [each for each in weights.items() if each[1]]
     return Curve(form, _in_order(terms)) if terms else form
 
 

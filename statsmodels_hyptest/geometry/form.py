@@ -21,8 +21,8 @@ class Form(NamedTuple):
     def scaled(self, factor: float) -> Form:
         """Return the form times a non-zero number."""
         return Form(
-            tuple([(index, weight * factor) for index, weight in self.linear]),
-            tuple([(inner, weight * factor) for inner, weight in self.absolute]),
+            self.linear and tuple([(index, weight * factor) for index, weight in self.linear]),
+            self.absolute and tuple([(inner, weight * factor) for inner, weight in self.absolute]),
             self.constant * factor + 0.0,
         )
 
@@ -38,4 +38,6 @@ class Form(NamedTuple):
     def coefficients(self) -> set[int]:
         """Return the positions of the coefficients that the form uses."""
         used = {index for index, _ in self.linear}
-        return used.union(*(inner.coefficients() for inner, _ in self.absolute))
+        for inner, _ in self.absolute:
+            used |= inner.coefficients()
+        return used

@@ -98,10 +98,11 @@ def renumbered(region: Region, position: Mapping[int, int]) -> Region: ...
 def renumbered(region: Region, position: Mapping[int, int]) -> Region:
     """Return `region` with each coefficient at a new position, in the same order as before."""
     if isinstance(region, Form):
+        linear, absolute, constant = region
         return Form(
-            tuple([(position[index], weight) for index, weight in region.linear]),
-            tuple([(renumbered(inner, position), weight) for inner, weight in region.absolute]),
-            region.constant,
+            linear and tuple([(position[index], weight) for index, weight in linear]),
+            absolute and tuple([(renumbered(inner, position), w) for inner, w in absolute]),
+            constant,
         )
     if isinstance(region, Curve):
         return region.mapped(lambda form: renumbered(form, position))

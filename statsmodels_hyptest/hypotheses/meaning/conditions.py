@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...geometry import AllOf, AnyOf, Curve, Expression, curves
+from ...geometry import AllOf, AnyOf, Expression, Form, curves
 from ...geometry.algebra import check_range, number
 from ...geometry.factors import zero_set
 from ..hypothesis import Expansion
@@ -155,30 +155,25 @@ class _Writer:
             raise values.fault(message, node.first, node.stop)
         values.count(left, len(right), node)
         values.count(right, len(left), node)
-        relation, sign = symbol.replace("<", ">"), -1.0 if symbol[0] == "<" else 1.0
+        relation, is_less = symbol.replace("<", ">"), symbol[0] == "<"
         start, end = values.tokens[node.first].start, values.tokens[node.stop - 1].end
-        lefts = [(curves.rescaled(each.expression, sign), each.text) for each in left]
-        rights = [(curves.rescaled(each.expression, -sign), each.text) for each in right]
+        found = []
         try:
-            return [
-                Comparison(*each, f"{text} {symbol} {other_text}", start, end)
-                for one, text in lefts
-                for other, other_text in rights
-                for each in self._stated(curves.total((one, other)), relation, node)
-            ]
+            for one, other in itertools.product(left, right):
+                larger, smaller = (other, one) if is_less else (one, other)
+                form = curves.total((larger.expression, smaller.expression.scaled(-1.0)))
+                text = f"{one.text} {symbol} {other.text}"
+                divisors: Sequence[Expression] = ()
+                if isinstance(form, Form):
+                    if form.absolute:
+                        check_range(form)
+                elif relation == "=":
+                    if (solution := zero_set(form)) is None:
+                        raise values.fault(_CURVED_EQUALITY, node.first, node.stop)
+                    form, divisors = solution
+                found.append(Comparison(form, relation, text, start, end))
+                for divisor in divisors:  # An equality of ratios needs them not to be zero.
+                    found.append(Comparison(curves.absolute_value(divisor), ">", text, start, end))
         except OverflowError:
             raise values.fault(OUT_OF_RANGE, node.first, node.stop) from None
-
-    def _stated(
-        self, difference: Expression, relation: str, node: Node
-    ) -> list[tuple[Expression, str]]:
-        """Return the comparison with 0; an equality of ratios also needs divisors that are not."""
-        if not isinstance(difference, Curve):
-            if difference.absolute:
-                check_range(difference)
-        elif relation == "=":
-            if (solution := zero_set(difference)) is None:
-                raise self._values.fault(_CURVED_EQUALITY, node.first, node.stop)
-            form, divisors = solution
-            return [(form, "="), *[(curves.absolute_value(each), ">") for each in divisors]]
-        return [(difference, relation)]
+        return found
