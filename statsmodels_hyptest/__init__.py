@@ -8,6 +8,7 @@ from .api import OrderTestResults, bayes_order_test
 from .errors import AccuracyWarning, HypothesisError, ModelError
 from .mixin import BayesOrderTestMixin
 from .models import Estimates
+from .quantities.means import means, slopes
 from .studies import combine, explore, magnitude, pool, rank, sample_size, simulate, tabulate
 
 __version__ = "0.1.0"
@@ -23,9 +24,11 @@ __all__ = [
     "combine",
     "explore",
     "magnitude",
+    "means",
     "pool",
     "rank",
     "sample_size",
     "simulate",
+    "slopes",
     "tabulate",
 ]

@@ -4,6 +4,7 @@ from statsmodels.base.model import Results
 from statsmodels.base.wrapper import ResultsWrapper
 
 from .api import bayes_order_test
+from .models import Estimates
 
 
 class BayesOrderTestMixin:
@@ -18,5 +19,5 @@ class BayesOrderTestMixin:
 
 # statsmodels' classes cannot take new bases. The wrapper's method sees what only the wrapper
 # holds; the inner one serves unwrapped results and tab completion.
-for _host in (Results, ResultsWrapper):
+for _host in (Results, ResultsWrapper, Estimates):
     _host.bayes_order_test = bayes_order_test

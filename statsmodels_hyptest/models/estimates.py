@@ -6,13 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
-from ..errors import ModelError, listed
+from ..errors import ModelError
 from .inputs import positive_number, read_cov, read_params, read_standard_errors
 from .subspaces import mapped_loadings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ..api import OrderTestResults
+    from ..report import Summary
 
 LinearMap = Callable[[np.ndarray], np.ndarray]
 
@@ -72,6 +81,16 @@ class GridCells(NamedTuple):
         names = [":".join(levels) for levels in self.levels]
         counts = Counter(names)
         return tuple(None if counts[n] > 1 or _NUMBER.fullmatch(n) else n for n in names)
+
+
+class Derivation(NamedTuple):
+    """How quantities were derived from the coefficients of one fit or several."""
+
+    kind: str  # such as "means" or "slopes"
+    of: str | None = None
+    averaged: tuple[str, ...] = ()  # the factors whose levels have equal weights
+    held: tuple[tuple[str, str], ...] = ()  # the numeric variables, each with its value
+    centred: bool = False  # less their average, since the model leaves their level open
 
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
@@ -153,8 +172,11 @@ class Estimates:
     flaws: tuple[Any, ...] = ()  # what the fit got wrong, each in the directions of its `loadings`
     prior_stretch: np.ndarray | None = None  # the sample size of each coefficient's own fit
     cells: GridCells | None = None
+    derivation: Derivation | None = None
     # The same quantities standardized, where they were derived from a fit that is no longer held.
     in_sds: "Estimates | None" = None
+
+    bayes_order_test: ClassVar[Callable[..., "OrderTestResults"]]  # set with statsmodels' own
 
     def __init__(
         self,
@@ -199,7 +221,55 @@ class Estimates:
         raise AttributeError(f"Estimates cannot be changed. Make new ones with another {name}.")
 
     def __repr__(self) -> str:
-        return f"<Estimates of {listed(self.names)}; nobs={self.nobs}, df_resid={self.df_resid}>"
+        return self.summary().as_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
+    def _repr_latex_(self) -> str:
+        return self.summary().as_latex()
+
+    # The modules that these three methods call build on this one, so they are imported late.
+    def summary(self, alpha: float = 0.05) -> "Summary":
+        """Return the estimates as a table, with intervals of level ``1 - alpha``.
+
+        It prints as text, and has ``as_html()``, ``as_latex()`` and ``as_csv()``.
+        """
+        from ..report.summaries.estimates import summarize_estimates
+
+        return summarize_estimates(self, alpha)
+
+    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Return the estimates with their standard errors and intervals of level ``1 - alpha``.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by name, with the columns ``coef``, ``std err``, ``Conf. Int. Low`` and
+            ``Conf. Int. Upp.``. A quantity that the fit does not determine is NaN.
+        """
+        from . import is_testable
+
+        if not isinstance(alpha, float | np.floating) or not 0 < alpha < 1:
+            raise ValueError(f"alpha must be between 0 and 1, such as 0.05, not {alpha!r}.")
+        df = np.full(len(self.names), self.df_resid or inf)
+        for stratum in sorted(self.strata, key=lambda each: -(each.df_resid or inf)):
+            df[stratum.loadings.any(axis=1)] = stratum.df_resid or inf
+        known = is_testable(self)
+        coef, se = np.where(known, [self.params, np.sqrt(np.abs(self.cov.diagonal()))], np.nan)
+        margin = -stdtrit(df, alpha / 2) * se
+        columns = {"Conf. Int. Low": coef - margin, "Conf. Int. Upp.": coef + margin}
+        return pd.DataFrame({"coef": coef, "std err": se, **columns}, index=list(self.names))
+
+    def plot(self, ax: "Axes | None" = None, *, alpha: float = 0.05) -> "Figure":
+        """Draw the estimates with intervals of level ``1 - alpha``; this needs matplotlib.
+
+        Means and slopes are drawn by the levels of their first variable, with a line for each
+        level of the others. `ax` is where to draw; the default is a new figure, which is returned.
+        """
+        from ..report.plots.intervals import plot_intervals
+
+        return plot_intervals(self, ax, alpha)
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other attributes, taking ownership of the arrays given."""

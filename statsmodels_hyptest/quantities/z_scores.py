@@ -169,7 +169,7 @@ class _Bases:
             if name in self._by_name:
                 values[name] = formula.values(self._by_name[name])
             elif formula.has_data and name in formula.inputs(variable):
-                values[name] = formula.input_values(name)[:, None]
+                values[name] = formula.input_values(name).astype(float)[:, None]
             else:
                 return None
         fitted = formula.values(variable)

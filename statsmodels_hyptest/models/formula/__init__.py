@@ -40,6 +40,7 @@ def read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
     if len(columns) == len(own) and all(map(str.__contains__, own, columns)):
         reader = PatsyFormula if hasattr(spec, "term_codings") else FormulaicFormula
         return reader(design, own, spec, data)
-    if getattr(model, "formula", None) and len(design.positions) == 1:
+    is_main = spec is None or design.exog is model.exog
+    if getattr(model, "formula", None) and is_main and len(design.positions) == 1:
         return NamedColumns(design, own, None, data)
     return PlainColumns(design, own)

@@ -29,6 +29,10 @@ NOT_COMPUTED = (
 )
 
 
+class NotRecomputable(ModelError):
+    """A variable cannot be computed for new values of its inputs."""
+
+
 class Formula:
     """The terms of one design matrix. A subclass reads them from one library's specification."""
 
@@ -44,6 +48,7 @@ class Formula:
         self._data = data  # statsmodels' record of the model's data
         self._frame = getattr(data, "frame", {})
         self._values: dict[Variable, np.ndarray] = {}
+        self._inputs: dict[str, np.ndarray] = {}
 
     def _read_terms(self) -> Iterable[tuple[str, tuple[Variable, ...], slice]]:
         """Give each term's name, variables and columns."""
@@ -55,10 +60,26 @@ class Formula:
 
     def evaluate(self, variable: Variable, data: pd.DataFrame) -> np.ndarray:
         """Return a variable's values, in the shape of `values`, for new rows of its inputs."""
-        raise ModelError(
+        raise NotRecomputable(
             f"The fit does not keep the formula's recipe for '{variable.name}'. Compute it as a "
             "column of the data, or fit the model with statsmodels.formula.api."
         )
+
+    def recomputed(self, variable: Variable, new: Mapping[str, Sequence[Any]]) -> np.ndarray:
+        """Evaluate a variable at new values of its inputs, if it is a function of those alone."""
+        if not self.has_data:
+            return self.evaluate(variable, pd.DataFrame())
+        fitted = self.values(variable)
+        known = np.linspace(0, len(fitted) - 1, FIRST_ROWS, dtype=int)
+        inputs = {n: [*self.input_values(n)[known], *new.get(n, ())] for n in self.inputs(variable)}
+        values = self.evaluate(variable, pd.DataFrame(inputs))
+        if not agree(values[: len(known)], fitted[known]):
+            raise NotRecomputable(
+                f"'{variable.name}' depends on all the rows together, so it cannot be computed at "
+                "other values. Use center() or standardize() in the formula, or make it a column "
+                "of the data."
+            )
+        return values[len(known) :]
 
     def rows(self, data: pd.DataFrame) -> np.ndarray:
         """Return the design's rows for new data."""
@@ -150,14 +171,20 @@ class Formula:
         return self._values[variable]
 
     def input_values(self, name: str) -> np.ndarray:
-        """Return a numeric column of the data on the fitted rows, shape (rows,)."""
-        for variable in self.variables:
-            if variable.column == name and not variable.levels:
-                return self.values(variable)[:, 0]
-        for variable in self.variables:
-            if name in self.inputs(variable):
-                self._checked(variable)
-        return np.asarray(self._frame[name], dtype=float)[self._fitted_rows]
+        """Return a column of the data on the fitted rows, shape (rows,)."""
+        if name not in self._inputs:
+            self._inputs[name] = self._read_input(name)
+        return self._inputs[name]
+
+    def _read_input(self, name: str) -> np.ndarray:
+        readers = [each for each in self.variables if name in self.inputs(each)]
+        for variable in readers:
+            if variable.column == name:
+                values = self.values(variable)
+                return pd.Series(variable.levels).to_numpy()[values] if variable.levels else values[:, 0]
+        for variable in readers:
+            self._checked(variable)
+        return pd.Series(self._frame[name]).iloc[self._fitted_rows].to_numpy()
 
     def _terms_with(self, variable: Variable) -> list[Term]:
         terms = [term for term in self.terms if variable in term.variables]

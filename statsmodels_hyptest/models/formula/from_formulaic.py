@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import ModelError
 from .expressions import is_comparison
-from .formula import NOT_COMPUTED, Formula
+from .formula import NOT_COMPUTED, Formula, NotRecomputable
 from .terms import Block, Term, Variable
 
 TRUTH_CODING = np.array([[0.0], [1.0]])
@@ -86,7 +85,7 @@ class FormulaicFormula(Formula):
             with np.errstate(all="ignore"):
                 matrix = np.asarray(alone.get_model_matrix(data), dtype=float)
         except FormulaicError as error:
-            raise ModelError(NOT_COMPUTED.format(variable.name, error)) from error
+            raise NotRecomputable(NOT_COMPUTED.format(variable.name, error)) from error
         if not variable.levels:
             return matrix
         return matrix.argmax(axis=1) if matrix.shape[1] > 1 else matrix[:, 0].astype(int)

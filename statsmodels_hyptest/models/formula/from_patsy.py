@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from ...errors import ModelError
-from .formula import NOT_COMPUTED, Formula
+from .formula import NOT_COMPUTED, Formula, NotRecomputable
 from .terms import Block, Term, Variable
 
 
@@ -52,5 +51,5 @@ class PatsyFormula(Formula):
             with np.errstate(all="ignore"):
                 (matrix,) = patsy.build_design_matrices([alone], data, patsy.NAAction(NA_types=[]))
         except patsy.PatsyError as error:
-            raise ModelError(NOT_COMPUTED.format(variable.name, error.message)) from error
+            raise NotRecomputable(NOT_COMPUTED.format(variable.name, error.message)) from error
         return np.asarray(matrix)[:, 0].astype(int) if variable.levels else np.asarray(matrix)

@@ -1,0 +1,143 @@
+"""The reference grid of a formula: the levels and values at which means and slopes are taken.
+
+Each of the data's columns is an *axis*. A categorical one, or one with two values, has its levels,
+and any other its mean (Searle, Speed and Milliken 1980). The whole grid is never built: a term is
+averaged over the few axes that it reads.
+"""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import ModelError, listed, suggestion
+from ..models.formula import Formula, Term, Variable
+from ..models.formula.formula import NotRecomputable, all_cells, number_labels, two_values
+
+
+class Axis(NamedTuple):
+    """The values that one column of the data, or one whole variable, takes in the grid."""
+
+    values: Sequence[Any]
+    labels: tuple[str, ...]
+    is_numeric: bool
+    is_factor: bool  # has levels of its own, and not values that were chosen for it
+    ordered: bool = True
+
+
+class Grid:
+    """The axes of a formula, by name.
+
+    `asked` are the names that the caller will vary; `spelled` gives each one's axis.
+    """
+
+    def __init__(self, formula: Formula, asked: Collection[str]) -> None:
+        self.formula = formula
+        self._whole = {each for each in formula.variables if self._stands_alone(each, asked)}
+        self._readers: dict[str, list[Variable]] = {}
+        for variable in formula.variables:
+            for name in self.axes_of(variable):
+                self._readers.setdefault(name, []).append(variable)
+        self.spelled = {name: self._resolved(name) for name in asked}
+        self.axes = {name: self._axis(name) for name in self._readers}
+
+    def axes_of(self, *variables: Variable) -> list[str]:
+        """Name the axes that some variables read."""
+        names = ((v.name,) if v in self._whole else self.formula.inputs(v) for v in variables)
+        return list(dict.fromkeys(name for each in names for name in each))
+
+    def _stands_alone(self, variable: Variable, asked: Collection[str]) -> bool:
+        """Tell whether a transform is an axis itself, instead of a function of its inputs."""
+        if variable.column is not None:
+            return False
+        formula, inputs = self.formula, set(self.formula.inputs(variable))
+        others = (formula.inputs(each) for each in formula.variables if each != variable)
+        private = all(map(inputs.isdisjoint, others))
+        if not inputs.isdisjoint(asked):
+            return False
+        if not inputs or (private and (variable.levels or _among(variable.name, asked))):
+            return True
+        try:
+            formula.recomputed(variable, {})
+        except NotRecomputable:
+            return True
+        return False
+
+    def _resolved(self, asked: str) -> str:
+        if asked in self._readers:
+            return asked
+        for variable in self.formula.variables:
+            if _among(variable.name, [asked]) and (variable.column or variable in self._whole):
+                return variable.column or variable.name
+        raise ModelError(
+            f"The model has no variable '{asked}'.{suggestion(asked, self._readers)} "
+            f"Its variables are {listed(self._readers) or 'none'}."
+        )
+
+    def _axis(self, name: str) -> Axis:
+        formula = self.formula
+        for variable in self._readers[name]:
+            if variable.levels and name in (variable.column, variable.name):
+                kept: Any = range(len(variable.levels))
+                if formula.design.redundant.any() and name not in self.spelled.values():
+                    counts = np.bincount(formula.values(variable), formula.design.weights)
+                    kept = np.flatnonzero(counts)  # A level without rows is not averaged over.
+                levels = [variable.levels[at] for at in kept]
+                ordered = formula.is_ordered(variable)
+                return Axis(levels, tuple(map(str, levels)), False, True, ordered)
+        values = self.fitted(name)
+        if values.dtype.kind not in "fiu":
+            levels = sorted(pd.unique(values))
+            return Axis(levels, tuple(map(str, levels)), False, True, ordered=False)
+        if values.ndim == 1 and (pair := two_values(values)):
+            return Axis(pair, number_labels(pair), True, True)
+        design = formula.design
+        # Weights count where they stand for observations, not where they give a row's precision.
+        weights = design.weights if design.size or design.weights is None else design.weights > 0
+        mean = np.average(values, axis=0, weights=weights)
+        return Axis([mean], ("its mean" if mean.ndim else f"{mean:.4g}",), True, False)
+
+    def fitted(self, name: str) -> np.ndarray:
+        """Return the values of an axis that is no categorical variable on the fitted rows."""
+        variable = self._readers[name][0]
+        if variable not in self._whole:
+            return self.formula.input_values(name)
+        values = self.formula.values(variable)
+        return values[:, 0] if variable.width == 1 else values
+
+    def rows(self, kept: Sequence[str]) -> np.ndarray:
+        """Return the design's rows, averaged over other axes, in the shape (*kept, columns)."""
+        sizes = {name: len(axis.values) for name, axis in self.axes.items()}
+        rows = np.empty([*(sizes[name] for name in kept), len(self.formula.names)])
+        for term in self.formula.terms:
+            own = self.axes_of(*term.variables)
+            names = [n for n in kept if n in own] + [n for n in own if n not in kept]
+            codes = dict(zip(names, all_cells([sizes[name] for name in names]), strict=True))
+            columns = self._columns(term, codes)
+            shape = [sizes[name] if name in own else 1 for name in kept]
+            rows[..., term.columns] = columns.reshape(*shape, -1, columns.shape[1]).mean(axis=-2)
+        return rows
+
+    def _columns(self, term: Term, codes: dict[str, np.ndarray]) -> np.ndarray:
+        values = {}
+        for variable in term.variables:
+            data = {name: self._take(name, codes[name]) for name in self.axes_of(variable)}
+            if variable.column is None and variable not in self._whole:
+                values[variable] = self.formula.recomputed(variable, data)
+            elif variable.levels:
+                position: dict[Hashable, int] = {v: at for at, v in enumerate(variable.levels)}
+                values[variable] = np.array([position[each] for each in data.popitem()[1]])
+            else:
+                values[variable] = np.array(data.popitem()[1], float).reshape(-1, variable.width)
+        return self.formula.build(term, values)
+
+    def _take(self, name: str, codes: np.ndarray) -> list[Any]:
+        values = self.axes[name].values
+        return [values[code] for code in codes.tolist()]
+
+
+def _among(name: str, asked: Collection[str]) -> bool:
+    """Compare variables however they are spaced or quoted."""
+    plain = str.maketrans({" ": None, '"': "'"})
+    return any(name.translate(plain) == each.translate(plain) for each in asked)

@@ -1,0 +1,77 @@
+"""Estimates as a table, and where they come from."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...errors import listing
+from ...models import Estimates
+from ..digits import MISSING
+from ..summary import Summary, Table
+
+_MOST_ROWS = 60
+_DIGITS = 3  # of the standard error; an estimate and its limits get as many decimals
+
+
+def summarize_estimates(estimates: Estimates, alpha: float) -> Summary:
+    """Return the summary of estimates."""
+    # A test's header imports this module.
+    from .header import describe_source
+
+    notes = []
+    if estimates.summary_frame().isna().any(axis=None):
+        notes.append(
+            f"{MISSING}: the fit does not determine it, as with an empty cell. A test that uses it "
+            "says why."
+        )
+    if len(estimates.names) > _MOST_ROWS:
+        notes.append("summary_frame() has all the rows.")
+    table = estimates_table(estimates, _MOST_ROWS, alpha)
+    return Summary("Estimates", describe_source(estimates), [table], notes=notes)
+
+
+def estimates_table(estimates: Estimates, most: int | None = None, alpha: float = 0.05) -> Table:
+    """Return each estimate with its standard error and interval, in at most `most` rows."""
+    count = len(estimates.names)
+    shown = count if most is None or count <= most else most - 1
+    frame = estimates.select(range(shown)).summary_frame(alpha)
+    rows = [[name, *_rounded(row)] for name, row in zip(frame.index, frame.values, strict=True)]
+    if shown < count:
+        rows.append([f"{count - shown:,} more", *[""] * 4])
+    return Table(rows, ["", "coef", "std err", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"])
+
+
+def _rounded(row: np.ndarray) -> list[str]:
+    if np.isnan(row).any():
+        return [MISSING] * len(row)
+    largest = np.abs(row).max() or 1.0
+    last = math.floor(math.log10(max(row[1], 1e-6 * largest))) - _DIGITS + 1
+    if last >= -7 and largest < 1e9:
+        return [f"{value:z.{max(-last, 0)}f}" for value in row]
+    digits = math.floor(math.log10(largest)) - last
+    return [f"{value:z.{_DIGITS - 1 if at == 1 else digits}e}" for at, value in enumerate(row)]
+
+
+def describe_quantities(estimates: Estimates) -> str | None:
+    """Say what derived estimates are, and at which values of the other variables."""
+    derivation = estimates.derivation
+    if derivation is None:
+        return None
+    parts = [quantity_name(estimates)]
+    if derivation.centred:
+        parts.append("less their average")
+    if derivation.averaged:
+        parts.append(f"averaged over {listing(derivation.averaged)}")
+    if derivation.held:
+        parts.append(f"at {listing([f'{name} = {value}' for name, value in derivation.held])}")
+    return ", ".join(parts)
+
+
+def quantity_name(estimates: Estimates) -> str:
+    """Name the kind of the estimates, in the plural."""
+    derivation = estimates.derivation
+    if derivation is None:
+        return "estimates"
+    return f"{derivation.kind} of {derivation.of}" if derivation.of else derivation.kind
