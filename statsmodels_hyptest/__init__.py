@@ -8,6 +8,7 @@ from .api import OrderTestResults, bayes_order_test
 from .errors import AccuracyWarning, HypothesisError, ModelError
 from .mixin import BayesOrderTestMixin
 from .models import Estimates
+from .quantities.joint import joint
 from .quantities.means import means, slopes
 from .studies import combine, explore, magnitude, pool, rank, sample_size, simulate, tabulate
 
@@ -23,6 +24,7 @@ __all__ = [
     "bayes_order_test",
     "combine",
     "explore",
+    "joint",
     "magnitude",
     "means",
     "pool",

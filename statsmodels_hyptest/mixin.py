@@ -1,10 +1,11 @@
 """Puts the test on every statsmodels results object."""
 
-from statsmodels.base.model import Results
+from statsmodels.base.model import LikelihoodModelResults, Results
 from statsmodels.base.wrapper import ResultsWrapper
 
 from .api import bayes_order_test
 from .models import Estimates
+from .quantities.derived import DERIVED_RESULTS, noting_arguments
 
 
 class BayesOrderTestMixin:
@@ -19,5 +20,6 @@ class BayesOrderTestMixin:
 
 # statsmodels' classes cannot take new bases. The wrapper's method sees what only the wrapper
 # holds; the inner one serves unwrapped results and tab completion.
-for _host in (Results, ResultsWrapper, Estimates):
+for _host in (Results, ResultsWrapper, Estimates, *DERIVED_RESULTS):
     _host.bayes_order_test = bayes_order_test
+LikelihoodModelResults.t_test = noting_arguments(LikelihoodModelResults.t_test)

@@ -91,6 +91,8 @@ class Derivation(NamedTuple):
     averaged: tuple[str, ...] = ()  # the factors whose levels have equal weights
     held: tuple[tuple[str, str], ...] = ()  # the numeric variables, each with its value
     centred: bool = False  # less their average, since the model leaves their level open
+    labels: tuple[str, ...] = ()  # of the fits, if there are several
+    independent: bool = True
 
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
@@ -252,12 +254,9 @@ class Estimates:
 
         if not isinstance(alpha, float | np.floating) or not 0 < alpha < 1:
             raise ValueError(f"alpha must be between 0 and 1, such as 0.05, not {alpha!r}.")
-        df = np.full(len(self.names), self.df_resid or inf)
-        for stratum in sorted(self.strata, key=lambda each: -(each.df_resid or inf)):
-            df[stratum.loadings.any(axis=1)] = stratum.df_resid or inf
         known = is_testable(self)
         coef, se = np.where(known, [self.params, np.sqrt(np.abs(self.cov.diagonal()))], np.nan)
-        margin = -stdtrit(df, alpha / 2) * se
+        margin = -stdtrit(self.dfs, alpha / 2) * se
         columns = {"Conf. Int. Low": coef - margin, "Conf. Int. Upp.": coef + margin}
         return pd.DataFrame({"coef": coef, "std err": se, **columns}, index=list(self.names))
 
@@ -270,6 +269,14 @@ class Estimates:
         from ..report.plots.intervals import plot_intervals
 
         return plot_intervals(self, ax, alpha)
+
+    @property
+    def dfs(self) -> np.ndarray:
+        """Each estimate's own degrees of freedom, which are infinite for a normal posterior."""
+        dfs = np.full(len(self.names), self.df_resid or inf)
+        for stratum in sorted(self.strata, key=lambda each: -(each.df_resid or inf)):
+            dfs[stratum.loadings.any(axis=1)] = stratum.df_resid or inf
+        return dfs
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other attributes, taking ownership of the arrays given."""

@@ -50,6 +50,14 @@ def standardizing_matrix(fit: Fit) -> np.ndarray:
     return _over_all_parameters(fit, [z_scores(formula) for formula in formulas_of(fit)])
 
 
+def standardizing_map(fit: Fit) -> np.ndarray:
+    """Return the linear part of `standardized`: `standardizing_matrix` over the response's SD."""
+    matrix = standardizing_matrix(fit)
+    for design in fit.designs:
+        matrix[design.positions] /= response_moments(design)[1][:, None, None]
+    return matrix
+
+
 def response_moments(design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean and SD of each equation's response: 0 and 1 unless the model is linear."""
     if design.response is None:

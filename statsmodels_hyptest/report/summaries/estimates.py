@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import listing
 from ...models import Estimates
-from ..digits import MISSING
+from ..digits import MISSING, format_setting
 from ..summary import Summary, Table
 
 _MOST_ROWS = 60
@@ -17,9 +17,6 @@ _DIGITS = 3  # of the standard error; an estimate and its limits get as many dec
 
 def summarize_estimates(estimates: Estimates, alpha: float) -> Summary:
     """Return the summary of estimates."""
-    # A test's header imports this module.
-    from .header import describe_source
-
     notes = []
     if estimates.summary_frame().isna().any(axis=None):
         notes.append(
@@ -29,7 +26,33 @@ def summarize_estimates(estimates: Estimates, alpha: float) -> Summary:
     if len(estimates.names) > _MOST_ROWS:
         notes.append("summary_frame() has all the rows.")
     table = estimates_table(estimates, _MOST_ROWS, alpha)
-    return Summary("Estimates", describe_source(estimates), [table], notes=notes)
+    counted = "" if estimates.unit == "observations" else f" {estimates.unit}"
+    dfs = [f"t({format_setting(df)})" if df < math.inf else "normal" for df in set(estimates.dfs)]
+    header = {
+        **describe_source(estimates),
+        "No. Observations": _sizes(estimates) + counted,
+        "Intervals": listing(sorted(dfs)),
+    }
+    return Summary("Estimates", header, [table], notes=notes)
+
+
+def _sizes(estimates: Estimates) -> str:
+    several = estimates.derivation and estimates.derivation.labels
+    sizes = [each.nobs for each in estimates.strata] if several else [estimates.nobs]
+    return listing([format_setting(n) if n else "not given" for n in dict.fromkeys(sizes)])
+
+
+def describe_source(estimates: Estimates) -> dict[str, str]:
+    """Return the lines of a header that say what the estimates are."""
+    header = {
+        "Model": estimates.model,
+        "Dep. Variable": estimates.response,
+        "Scale": estimates.scale,
+        "Covariance Type": estimates.cov_type,
+        "Quantities": _quantities(estimates),
+        "Coefficients": estimates.scaling,
+    }
+    return {key: str(value) for key, value in header.items() if value is not None}
 
 
 def estimates_table(estimates: Estimates, most: int | None = None, alpha: float = 0.05) -> Table:
@@ -54,12 +77,15 @@ def _rounded(row: np.ndarray) -> list[str]:
     return [f"{value:z.{_DIGITS - 1 if at == 1 else digits}e}" for at, value in enumerate(row)]
 
 
-def describe_quantities(estimates: Estimates) -> str | None:
+def _quantities(estimates: Estimates) -> str | None:
     """Say what derived estimates are, and at which values of the other variables."""
     derivation = estimates.derivation
     if derivation is None:
         return None
     parts = [quantity_name(estimates)]
+    if derivation.labels:
+        samples = "independent samples" if derivation.independent else "shared rows"
+        parts.append(f"from {listing(derivation.labels)}, fitted to {samples}")
     if derivation.centred:
         parts.append("less their average")
     if derivation.averaged:

@@ -1,0 +1,75 @@
+"""The prior's groups for quantities that come from several terms, or from several fits.
+
+A call on a fit finds the groups that it compares. `Estimates` no longer hold the data, so each
+quantity takes, once and for all, the groups of its own terms.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..models import Estimates, Fit, Groups, unit_diagonal
+from ..priors.cells import categorical_variables
+from ..priors.groups import groups_of
+
+# Correlations have no direction with an eigenvalue below this but through rounding.
+_NO_VARIANCE = 1e-13
+
+
+class Balancing(NamedTuple):
+    """A map T such that ``T V T'`` is what a covariance V would be with groups of one size."""
+
+    matrix: np.ndarray
+    sizes: dict[str, float]  # of the groups, by label
+
+    def groups(self, cov: np.ndarray) -> Groups | None:
+        """Return the groups of quantities with this covariance."""
+        if not self.sizes:
+            return None
+        sizes = np.array(list(self.sizes.values()))
+        return Groups(tuple(self.sizes), sizes, self.matrix @ cov @ self.matrix.T)
+
+
+def balancing_of(estimates: Estimates) -> Balancing:
+    """Return the map to the groups that estimates hold."""
+    groups, cov = estimates.groups, np.nan_to_num(estimates.cov, posinf=0, neginf=0)
+    if groups is None:
+        return Balancing(np.eye(len(cov)), {})
+    root, whitening = roots(cov)
+    variances, directions = np.linalg.eigh(whitening @ groups.cov @ whitening.T)
+    # As in the prior of one fit, the error variance is the groups' if each can give its share.
+    if estimates.k < len(groups.sizes) * groups.sizes.min():
+        variances = variances * groups.variance_ratio
+    change = directions * (np.sqrt(np.abs(variances)) - 1) @ directions.T
+    sizes = dict(zip(groups.labels, groups.sizes.tolist(), strict=True))
+    return Balancing(np.eye(len(cov)) + root @ change @ whitening, sizes)
+
+
+def balancing_by_term(
+    fit: Fit, parameters: Estimates, rows: np.ndarray, uses: Sequence[Sequence[int]], z: bool = False
+) -> Balancing:
+    """Balance each quantity ``rows @ parameters`` for the groups of the coefficients it `uses`.
+
+    With `z`, the numeric variables are z-scores, which bring no groups.
+    """
+    alike: dict[frozenset[str], list[int]] = {}
+    for row, positions in enumerate(uses):
+        alike.setdefault(frozenset(categorical_variables(fit, positions, z)), []).append(row)
+    matrix, sizes, names = np.eye(len(rows)), {}, [""] * len(rows)
+    for members in alike.values():
+        if groups := groups_of(fit, parameters, uses[members[0]], z):
+            own = balancing_of(parameters.replace(groups=groups).transform(rows, names))
+            matrix[members] = own.matrix[members]
+            sizes |= own.sizes
+    return Balancing(matrix, sizes)
+
+
+def roots(cov: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return L, (k, rank), with ``L L' = cov``, and W, (rank, k), with ``W L = I``."""
+    variances, directions = np.linalg.eigh(unit_diagonal(cov))
+    kept = variances > _NO_VARIANCE
+    lengths, directions = np.sqrt(variances[kept]), directions[:, kept]
+    sd = np.sqrt(np.abs(cov.diagonal()))
+    whitening = (directions / lengths).T / np.where(sd > 0, sd, np.inf)
+    return sd[:, None] * directions * lengths, whitening

@@ -1,0 +1,146 @@
+"""statsmodels' own derived results as `Estimates`: marginal effects, contrasts, pooled effects."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import patsy
+from scipy.linalg import block_diag
+from statsmodels.discrete.discrete_margins import DiscreteMargins
+from statsmodels.genmod.generalized_estimating_equations import GEEMargins
+from statsmodels.stats.contrast import ContrastResults
+from statsmodels.stats.meta_analysis import CombineResults
+
+from ..errors import ModelError
+from ..models import Estimates, as_names, is_testable, open_fit, read_estimates, require_testable
+from ..models.estimates import Derivation, VarianceLimits
+from .balancing import balancing_by_term
+
+DERIVED_RESULTS = (DiscreteMargins, GEEMargins, ContrastResults, CombineResults)
+
+# A t_test keeps neither its fit nor the covariance of its contrasts. Noting its arguments here,
+# and not on the result, leaves that as statsmodels made it.
+_T_TESTS: WeakKeyDictionary[ContrastResults, tuple[Any, ...]] = WeakKeyDictionary()
+
+
+def noting_arguments(t_test: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap statsmodels' ``t_test`` so that its result can be traced to the fit."""
+
+    @wraps(t_test)
+    def noted(self: Any, r_matrix: Any, cov_p: Any = None, use_t: bool | None = None) -> Any:
+        contrasts = t_test(self, r_matrix, cov_p, use_t)
+        _T_TESTS[contrasts] = self, r_matrix, cov_p, use_t
+        return contrasts
+
+    return noted
+
+
+def derived_estimates(given: Any) -> Estimates | None:
+    """Return the estimates that something other than a fitted model holds, else None."""
+    if isinstance(given, DiscreteMargins | GEEMargins):
+        return _marginal_effects(given)
+    if isinstance(given, ContrastResults):
+        return _contrasts(given)
+    if isinstance(given, CombineResults):
+        return _pooled_effects(given)
+    return given if isinstance(given, Estimates) else None
+
+
+def _marginal_effects(margins: Any) -> Estimates:
+    method, at = (margins.margeff_options[key] for key in ("method", "at"))
+    if at == "all":
+        raise ModelError("Marginal effects at='all' have no covariance. Use at='overall'.")
+    fit = open_fit(margins.results)
+    parameters, design = read_estimates(fit), fit.designs[0]
+    # Every effect depends on all the coefficients.
+    identity, positions = np.eye(len(fit.names)), design.positions.ravel()
+    for position in positions[~is_testable(parameters)[positions]]:
+        require_testable(parameters, identity[[position]])
+
+    frame, cov = margins.summary_frame(), np.array(margins.margeff_cov, float)
+    names = as_names(frame.index)
+    if frame.index.nlevels == 2:
+        names = tuple(f"{name}[{outcome.partition('=')[2]}]" for outcome, name in frame.index)
+    # An effect is nearly a multiple of its coefficient, and is balanced as that is.
+    slopes = design.positions[0, ~design.constant]
+    balancing = balancing_by_term(fit, parameters, identity[slopes], slopes[:, None].tolist())
+    multiples = np.sqrt(cov.diagonal().reshape(-1, len(slopes)) / fit.cov.diagonal()[slopes])
+    matrix = block_diag(*(balancing.matrix * np.outer(each, 1 / each) for each in multiples))
+    return parameters.transform(np.zeros((len(names), len(fit.names))), names).replace(
+        params=np.ravel(margins.margeff, order="F").astype(float),
+        cov=(cov + cov.T) / 2,
+        groups=balancing._replace(matrix=matrix).groups(cov),
+        scale=None,
+        derivation=Derivation(f"marginal effects ({method}, {at})"),
+    )
+
+
+def _contrasts(contrasts: ContrastResults) -> Estimates:
+    if contrasts not in _T_TESTS:
+        raise ModelError(
+            "This result does not hold the covariance of its contrasts. Pass the result of a "
+            "t_test() that was run in this program after importing statsmodels_hyptest."
+        )
+    results, given, cov_p, use_t = _T_TESTS[contrasts]
+    fit = open_fit(results)
+    parameters, rows = read_estimates(fit), _restrictions(results, given)
+    reported = np.ravel(results.params, order="F")
+    if not np.allclose(rows @ reported, contrasts.effect, rtol=1e-9, atol=0, equal_nan=True):
+        raise ModelError("The matrix given to t_test() has changed since. Run t_test() again.")
+    uses = [np.flatnonzero(row).tolist() for row in rows]
+    balancing = balancing_by_term(fit, parameters, rows, uses)
+    if cov_p is not None:
+        parameters = parameters.replace(cov=np.array(cov_p, float))
+    if use_t is not None and use_t != (parameters.df_resid is not None):
+        df = float(contrasts.df_denom) if use_t else None
+        parameters = parameters.replace(df_resid=df, strata=())
+    estimates = parameters.transform(rows, as_names(contrasts.c_names))
+    repeated = f"Leave out a contrast that the others imply. {parameters.limits.explanation}"
+    return estimates.replace(
+        groups=balancing.groups(estimates.cov),
+        limits=VarianceLimits(repeated, parameters.limits.rank),
+        derivation=Derivation("contrasts"),
+    )
+
+
+def _restrictions(results: Any, given: Any) -> np.ndarray:
+    """Read the first argument of ``t_test`` again, as a matrix."""
+    names = results.model.data.cov_names
+    if np.ndim(results.params) == 2:
+        names = [f"y{outcome}_{name}" for outcome, name in names]
+    given = given.replace("`", "") if isinstance(given, str) else given  # formulaic's quotes
+    try:
+        return patsy.DesignInfo(list(as_names(names))).linear_constraint(given).coefs
+    except (patsy.PatsyError, TypeError, ValueError) as error:
+        raise ModelError(
+            "The contrasts of this t_test() cannot be read again. Give them to it as a matrix."
+        ) from error
+
+
+def _pooled_effects(pooled: Any) -> Estimates:
+    """Return the four pooled effects that the summary prints, with the studies as the sample."""
+    if pooled.k < 2 or not np.isfinite(pooled.mean_effect_fe):
+        raise ModelError("A pooled effect needs two or more studies, each with a finite estimate.")
+    fixed = pooled.mean_effect_fe, pooled.var_eff_w_fe, pooled.var_hksj_fe
+    random = pooled.mean_effect_re, pooled.var_eff_w_re, pooled.var_hksj_re
+    # statsmodels lets the variance between studies go below 0, where its estimator is truncated.
+    means, *variances = zip(fixed, random if pooled.tau2 > 0 else fixed, strict=True)
+    sd = np.sqrt(np.ravel(variances))
+    # As the weighted means of the same studies, the more precise one is their common part.
+    overlap = sd[0] / sd[1]
+    correlation = np.tile([[1, overlap], [overlap, 1]], (2, 2))
+    names = "fixed effect", "random effect", "fixed effect wls", "random effect wls"
+    return Estimates._assemble(
+        names=names,
+        params=np.array(means * 2, float),
+        cov=correlation * np.outer(sd, sd),
+        nobs=float(pooled.k),
+        df_resid=float(pooled.df_resid) if pooled.use_t else None,
+        k=1,
+        unit="studies",
+        model="Meta-analysis",
+        limits=VarianceLimits("These all estimate one effect. Test one of them."),
+        derivation=Derivation("pooled effects"),
+    )

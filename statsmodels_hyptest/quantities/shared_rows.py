@@ -1,0 +1,217 @@
+"""Which rows several fits share, and the covariance between their estimates that follows.
+
+Each row, or cluster, moves a fit's estimates by its *influence*: its score times the inverse
+Hessian. The covariance between two fits sums the products of their influences (White 1982;
+Weesie 1999). Each fit's influences are first mapped so that their own products add up to the
+covariance that the fit reports, which keeps the joint matrix a covariance.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+from statsmodels.base.model import GenericLikelihoodModel
+from statsmodels.discrete.discrete_model import DiscreteModel
+from statsmodels.genmod.generalized_estimating_equations import GEE
+from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.regression.quantile_regression import QuantReg
+
+from ..errors import ModelError, listed
+from ..models import REMOVED, Estimates, Fit, data_removed
+from .balancing import roots
+
+# Influences have no direction with a singular value below this but through rounding.
+_NO_INFLUENCE = 1e-7
+# Columns that differ nearly always do so within this many rows.
+_COMPARED_ROWS = 200
+
+
+class _Rows:
+    """The fitted rows of one fit, with their labels."""
+
+    def __init__(self, label: str, fit: Fit) -> None:
+        self.label, self.fit = label, fit
+        self.design, self.data = fit.designs[0], getattr(fit.model, "data", None)
+        self.frame = getattr(self.data, "frame", None)
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """The rows' labels, or for an array their positions before any were dropped."""
+        labels, count = getattr(self.data, "row_labels", None), len(self.design.exog)
+        self.is_labelled = labels is not None and len(labels) == count
+        if self.is_labelled:
+            return pd.Index(labels) if not isinstance(labels, pd.Index) else labels
+        dropped = getattr(self.data, "missing_row_idx", [])
+        return pd.RangeIndex(count + len(dropped)).delete(dropped)
+
+    def shared(self, other: "_Rows") -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions, here and there, of the rows that have the same label."""
+        if self.index.equals(other.index):
+            return (np.arange(len(self.index)),) * 2
+        if not (self.index.is_unique and other.index.is_unique):
+            return (np.arange(0),) * 2
+        there = other.index.get_indexer(self.index)
+        return np.flatnonzero(there >= 0), there[there >= 0]
+
+    def columns(self, rows: np.ndarray) -> dict[str | None, np.ndarray]:
+        """Return the predictors that vary in some rows by name, and the response under None."""
+        rows = rows[:: len(rows) // _COMPARED_ROWS + 1]
+        names = self.fit.names_at(self.design, slice(None))
+        found: dict[Any, np.ndarray] = dict(zip(names, self.design.exog[rows].T, strict=True))
+        response = self.design.response
+        response = getattr(self.fit.model, "endog", None) if response is None else response
+        if np.shape(response) == (len(self.index),):
+            found[None] = np.asarray(response)[rows]
+        return {name: values for name, values in found.items() if (values != values[:1]).any()}
+
+
+def _hold_the_same(first: _Rows, second: _Rows) -> bool:
+    """Tell whether rows with the same label show, by their values, that they are the same rows."""
+    here, there = first.shared(second)
+    if len(here) and isinstance(first.frame, pd.DataFrame) and first.frame.equals(second.frame):
+        return True
+    # Two experiments may well share a layout of dummies, but not a response or a measurement.
+    mine, theirs = (
+        {v.astype(float).tobytes() for name, v in each.items() if name is None or len(set(v)) > 2}
+        for each in (first.columns(here), second.columns(there))
+    )
+    return not mine.isdisjoint(theirs)
+
+
+def require_independent(fits: Mapping[str, Fit]) -> None:
+    """Refuse fits that share rows."""
+    known = [_Rows(label, fit) for label, fit in fits.items() if fit.designs]
+    for first, second in combinations(known, 2):
+        if _hold_the_same(first, second):
+            raise ModelError(
+                f"The fits {listed([first.label, second.label])} hold the same values in rows with "
+                "the same index, so they are not independent. Pass independent=False. If these "
+                "are different subjects, give their rows different index labels."
+            )
+
+
+def dependent_cov(fits: Mapping[str, Fit], parameters: list[Estimates]) -> np.ndarray:
+    """Return the covariance of all parameters; only the blocks between fits are meant for use."""
+    scores = [_scores(label, fit) for label, fit in fits.items()]
+    members = [_Rows(label, fit) for label, fit in fits.items()]
+    units, count = _units(members)
+    if _are_one_regression(members):
+        residuals = np.array([each.fit.clean.results.wresid for each in members])
+        products = residuals @ residuals.T
+        return np.kron(products / products[0, 0], parameters[0].cov)
+
+    bases, maps = [], []
+    for each, own, unit, estimates in zip(members, scores, units, parameters, strict=True):
+        fit = each.fit
+        root, whitening = roots(np.nan_to_num(estimates.cov, posinf=0, neginf=0))
+        influence = own @ (fit.clean.model_based_cov @ whitening[:, fit.clean_positions].T)
+        unit = unit if fit.clean_rows is None else unit[fit.clean_rows]
+        summed = np.column_stack([np.bincount(unit, column, count) for column in influence.T])
+        left, lengths, right = np.linalg.svd(summed, full_matrices=False)
+        kept = lengths > _NO_INFLUENCE * lengths[0]
+        bases.append(left[:, kept])
+        maps.append(root @ right[kept].T)
+    stacked, back = np.hstack(bases), block_diag(*maps)
+    return back @ (stacked.T @ stacked) @ back.T
+
+
+def _scores(label: str, fit: Fit) -> np.ndarray:
+    """Return each row's score, up to a common factor, in the shape (rows, parameters)."""
+    if data_removed(fit.results):
+        raise ModelError(REMOVED.format(f"match the rows of '{label}'"))
+    model, results = fit.clean.model, fit.clean.results
+    correlated = np.ndim(getattr(model, "sigma", 1)) == 2 or hasattr(model, "rho")
+    serial = str(fit.cov_type).lower().startswith(("hac", "nw-"))
+    if fit.designs and not correlated and not serial and not isinstance(model, GEE):
+        if isinstance(model, QuantReg):
+            return model.exog * (results.q - (np.asarray(results.resid) < 0))[:, None]
+        if fit.least_squares:
+            return model.wexog * np.asarray(results.wresid)[:, None]
+        if isinstance(model, GLM | DiscreteModel | GenericLikelihoodModel):
+            scores = model.score_obs(fit.clean.params)
+            # A row that stands for several adds their products, not the product of their sums.
+            copies = 1 if _clusters(fit) is not None else getattr(model, "freq_weights", 1)
+            return scores / np.sqrt(np.where(copies > 0, copies, 1)).reshape(-1, 1)
+    raise ModelError(
+        f"The {fit.label} fit '{label}' has no scores for independent rows or clusters, from which "
+        "the covariance between fits comes. Use least squares, GLM, a discrete model or QuantReg, "
+        "with cov_type='cluster' if rows depend on each other; or stack the data and fit one model."
+    )
+
+
+def _clusters(fit: Fit) -> np.ndarray | None:
+    if not str(fit.cov_type).lower().startswith("cluster"):
+        return None
+    return np.asarray(fit.results.cov_kwds["groups"]).squeeze()
+
+
+def _units(members: list[_Rows]) -> tuple[list[np.ndarray], int]:
+    """Number the independent units of all fits: return each fit's rows' numbers, and the count."""
+    clusters = [_clusters(each.fit) for each in members]
+    if {np.ndim(each) for each in clusters} not in ({0}, {1}):
+        raise ModelError(
+            "Fits that share rows must be clustered alike: all by one and the same variable, or "
+            "none. Refit them with the same cov_type and groups."
+        )
+    if clusters[0] is None:
+        for first, second in combinations(members, 2):
+            _require_matched(first, second)
+        if all(each.index.equals(members[0].index) for each in members):
+            return [np.arange(len(members[0].index))] * len(members), len(members[0].index)
+        labels = [each.index for each in members]
+    else:
+        labels = [pd.Index(each) for each in clusters]
+        for (first, mine), (second, theirs) in combinations(zip(members, labels, strict=True), 2):
+            here, there = first.shared(second)
+            if (mine[here] != theirs[there]).any() and _hold_the_same(first, second):
+                raise ModelError(
+                    f"The fits {listed([first.label, second.label])} put the same rows in "
+                    "clusters with different labels. Give both the same groups."
+                )
+    codes, distinct = labels[0].append(labels[1:]).factorize()
+    units = np.split(codes, np.cumsum([len(each) for each in labels[:-1]]))
+    if sum(np.count_nonzero(np.bincount(each)) for each in units) == len(distinct):
+        raise ModelError(
+            "The fits share no rows or clusters: their labels all differ. If the samples are "
+            "separate, pass independent=True. Otherwise give the same rows the same index."
+        )
+    return units, len(distinct)
+
+
+def _require_matched(first: _Rows, second: _Rows) -> None:
+    """Refuse an index that cannot be trusted to pair the rows of two fits."""
+    here, there = first.shared(second)
+    if not first.index.equals(second.index) and not (first.index.is_unique & second.index.is_unique):
+        fault = "their index repeats labels"
+    elif not (first.is_labelled and second.is_labelled):
+        totals = {len(m.index) + len(getattr(m.data, "missing_row_idx", [])) for m in (first, second)}
+        fault = "they were fitted to arrays of different lengths" * (len(totals) > 1)
+    else:
+        mine, theirs = first.columns(here), second.columns(there)
+        common = [name for name in mine if name and name in theirs and "(" not in name.lstrip("C(")]
+        differ = common and not any(np.allclose(mine[name], theirs[name]) for name in common)
+        # A named index was chosen to identify the subjects, whose predictors may have changed.
+        suspect = differ and not any(first.index.names) and not _hold_the_same(first, second)
+        fault = f"rows with the same index differ in {listed(common)}" * bool(suspect)
+    if fault:
+        raise ModelError(
+            f"The rows of {listed([first.label, second.label])} cannot be matched: {fault}. If the "
+            "samples are separate, pass independent=True. Otherwise fit both to DataFrames whose "
+            "index identifies the rows, as after set_index('id')."
+        )
+
+
+def _are_one_regression(members: list[_Rows]) -> bool:
+    """Tell whether the fits are the equations of one multivariate least-squares regression."""
+    first = members[0]
+    return all(
+        each.fit.least_squares
+        and each.fit.cov_type == "nonrobust"
+        and each.index.equals(first.index)
+        and np.array_equal(each.fit.model.wexog, first.fit.model.wexog)
+        for each in members
+    )
