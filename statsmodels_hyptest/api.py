@@ -24,6 +24,7 @@ from .inference import (
 )
 from .options import Options, read_options, seeded, takes_options
 from .probability import Mass
+from .quantities.cautions import cautions_for
 from .report import plots
 from .report.summaries.order_test import summarize_test
 from .sensitivity import Sensitivity, options_for, usual_fractions
@@ -113,7 +114,10 @@ class OrderTestResults(Evidence, report.Displayed):
         with progress_bar("Testing", "points") as progress:
             prior, masses = evaluate(rows, Batch.of([estimates]), options, rng, progress)
         warn_if_inaccurate(*masses, rows.labels, options, stacklevel=3)
-        return cls(estimates, seeded(options, rng), rows, prior, masses, **fields)
+        cautions = cautions_for(source.fit, estimates, hypotheses)
+        return cls(
+            estimates, seeded(options, rng), rows, prior, masses, cautions=cautions, **fields
+        )
 
     def _with(self, options: Options, progress: tqdm) -> Self:
         """Return the test under another fraction, keeping every number that it leaves alone."""

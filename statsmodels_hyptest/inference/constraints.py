@@ -1,4 +1,4 @@
-"""Single constraints: how probable each is, and whether it compares unlike units."""
+"""Single constraints: how probable each is, and which one the data speak against."""
 
 from __future__ import annotations
 
@@ -11,15 +11,12 @@ import numpy as np
 from ..geometry import Expression, is_empty
 from ..geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, renumbered
 from ..hypotheses import Constraint, Hypothesis
-from ..models import Estimates
 from ..probability import Distribution, integrate
 from ..probability.distribution import affine_rows
 from .factors import LogValue
 
 # The data speak against a constraint when the odds against it are three to one or more.
 DOUBTFUL = 0.25
-# Predictors have unlike units when one's standard deviation is this many times another's.
-UNLIKE_UNITS = 2.0
 
 # Constraints integrated at once, which keeps memory flat.
 _BATCH = 1000
@@ -86,21 +83,6 @@ def find_doubt(hypothesis: Hypothesis, probabilities: LogValue) -> Doubt | None:
             log, error = probabilities.log[position], probabilities.error[position]
             return Doubt(text, float(log), float(error))
     return None
-
-
-def unlike_units(hypotheses: Sequence[Hypothesis], estimates: Estimates) -> tuple[int, int] | None:
-    """Return two compared raw coefficients whose predictors' SDs differ much, narrower first."""
-    if estimates.standardized or estimates.predictor_sd is None:
-        return None
-    sd = estimates.predictor_sd.tolist()
-    known = {i for i, value in enumerate(sd) if value > 0} - set(estimates.intercepts)
-    pair, largest = None, UNLIKE_UNITS
-    for hypothesis in hypotheses:
-        for constraint in hypothesis.constraints:
-            used = sorted(constraint.form.coefficients() & known, key=sd.__getitem__)
-            if used and sd[used[-1]] / sd[used[0]] > largest:
-                pair, largest = (used[0], used[-1]), sd[used[-1]] / sd[used[0]]
-    return pair
 
 
 def _implies(hypothesis: Hypothesis, form: Region) -> bool:

@@ -15,7 +15,8 @@ from ..models.batch import Batch
 from ..options import Options
 from ..priors.prior import RowPriors, posterior_of
 from ..probability import Distribution, Mass
-from .constraints import Doubt, constraint_probabilities, find_doubt, unlike_units
+from ..quantities.cautions import Cautions
+from .constraints import Doubt, constraint_probabilities, find_doubt
 from .factors import LogValue, bayes_factors, frame_columns, plain
 from .rows import Rows
 
@@ -44,6 +45,8 @@ class Evidence:
         The rows' fit and complexity, from which all else follows.
     as_ratios : dict
         By label, the test of a hypothesis's other reading, where it compares a log with 1.
+    cautions : Cautions
+        Where the hypotheses may not ask what their author means.
     """
 
     estimates: Estimates
@@ -52,6 +55,7 @@ class Evidence:
     prior: RowPriors
     masses: tuple[Mass, Mass]
     as_ratios: Mapping[str, Evidence] = field(default_factory=dict, kw_only=True)
+    cautions: Cautions = field(default=Cautions(), kw_only=True)
 
     hypothesis = column("hypothesis", "the text, with names as the model spells them.")
     fit = column("fit", "posterior probability (times a density, with equalities).")
@@ -124,14 +128,6 @@ class Evidence:
         if any(each.label in labels and not each.has_equalities for each in self.hypotheses):
             return tuple(label for label in labels if label != "Hc")
         return tuple(labels)
-
-    @property
-    def unlike_units(self) -> tuple[int, int] | None:
-        """Positions of two compared raw coefficients whose predictors' SDs differ much.
-
-        The predictor with the smaller ``estimates.predictor_sd`` comes first.
-        """
-        return unlike_units(self.hypotheses, self.estimates)
 
     @property
     def uncounted(self) -> dict[str, tuple[str, ...]]:

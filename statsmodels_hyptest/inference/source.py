@@ -33,6 +33,7 @@ from ..priors.cells import categorical_variables, given_cells
 from ..priors.groups import balanced, groups_of
 from ..priors.prior import has_scale
 from ..probability import span
+from ..quantities.derived import derived_estimates
 from ..quantities.standardize import standardized
 from .rows import Rows
 from .vocabulary import vocabulary_of
@@ -184,6 +185,7 @@ def read_source(given: Any, options: Options) -> Source:
     """Read a fit or `Estimates`, refusing a broken fit and options that cannot apply to it."""
     standardize, groups, fit, parameters = options.standardize, options.groups, None, None
     are_given = groups is not None and groups is not False
+    given = derived_estimates(given) or given
     if isinstance(given, Estimates):
         if standardize is True and given.in_sds is not None:
             given = given.in_sds

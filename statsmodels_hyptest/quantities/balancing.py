@@ -47,7 +47,11 @@ def balancing_of(estimates: Estimates) -> Balancing:
 
 
 def balancing_by_term(
-    fit: Fit, parameters: Estimates, rows: np.ndarray, uses: Sequence[Sequence[int]], z: bool = False
+    fit: Fit,
+    parameters: Estimates,
+    rows: np.ndarray,
+    uses: Sequence[Sequence[int]],
+    z: bool = False,
 ) -> Balancing:
     """Balance each quantity ``rows @ parameters`` for the groups of the coefficients it `uses`.
 

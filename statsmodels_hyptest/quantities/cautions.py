@@ -1,8 +1,11 @@
 """Where a test of coefficients may not ask what its author means."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..geometry import Form
 from ..hypotheses import Hypothesis
 from ..models import Estimates, Fit
 from ..models.formula import Formula, Term, Variable, formulas_of
@@ -11,6 +14,7 @@ from .z_scores import z_scores
 
 # Predictors have unlike units when one's standard deviation is this many times another's.
 UNLIKE_UNITS = 2.0
+_PRODUCT = re.compile(r"[:*]|square|pow")
 
 
 class Condition(NamedTuple):
@@ -29,7 +33,7 @@ class Cautions(NamedTuple):
     unlike_units : pair of (name, SD), or None
         Two compared slopes whose variables' SDs differ much, the narrower first.
     conditional : tuple of (name, conditions)
-        The coefficients that are part of an interaction, and where each holds.
+        The coefficients that are part of an interaction or a polynomial, and where each holds.
     """
 
     unlike_units: tuple[tuple[str, float], tuple[str, float]] | None = None
@@ -40,8 +44,16 @@ def cautions_for(fit: Fit | None, estimates: Estimates, tested: Sequence[Hypothe
     """Return the cautions for hypotheses on `estimates`, which are coefficients of `fit`."""
     if fit is None:
         return Cautions()
-    compared = {frozenset(c.form.coefficients()) for each in tested for c in each.constraints}
-    return Cautions(_unlike_units(fit, estimates, compared), _conditional(fit, estimates, compared))
+    # A size depends neither on units nor on where other variables are held.
+    forms = [
+        (constraint.form, used)
+        for each in tested
+        for constraint in each.constraints
+        if (used := frozenset(constraint.form.coefficients())).isdisjoint(each.only_sized)
+    ]
+    compared = dict.fromkeys(used for form, used in forms if isinstance(form, Form))
+    combined = dict.fromkeys(used for _, used in forms)
+    return Cautions(_unlike_units(fit, estimates, compared), _conditional(fit, estimates, combined))
 
 
 def _unlike_units(
@@ -80,37 +92,45 @@ def _term_of(fit: Fit, name: str) -> tuple[Formula, Term]:
 
 
 def _conditional(
-    fit: Fit, estimates: Estimates, compared: Iterable[frozenset[int]]
+    fit: Fit, estimates: Estimates, combined: Iterable[frozenset[int]]
 ) -> tuple[tuple[str, tuple[Condition, ...]], ...]:
-    if ":" not in "".join(fit.names):
+    if not _PRODUCT.search("".join(fit.names)):
         return ()
     position = {name: at for at, name in enumerate(fit.names)}
     found: dict[int, tuple[Condition, ...]] = {}
     for formula in (each for each in formulas_of(fit) if each.written):
-        for used in compared:
+        factors = {term: _factors(term) for term in formula.terms}
+        for used in combined:
             own = {position[estimates.names[at]] for at in used}
             terms = formula.terms_at(own)
-            for term in terms:
+            for term in (each for each in terms if each.variables):
+                wider = {t: f - factors[term] for t, f in factors.items() if f > factors[term]}
                 # Who adds an interaction's coefficients has chosen the level already.
-                wider = [t for t in formula.terms if set(t.variables) > set(term.variables)]
-                if term.variables and wider and not any(each in terms for each in wider):
-                    conditions = _conditions(formula, term, wider, bool(estimates.standardized))
+                if wider and not any(each in wider for each in terms):
+                    conditions = _conditions(formula, wider, bool(estimates.standardized))
                     found |= dict.fromkeys(own.intersection(term.positions.flat), conditions)
     return tuple((fit.names[at], found[at]) for at in sorted(found))
 
 
-def _conditions(formula: Formula, term: Term, wider: list[Term], z: bool) -> tuple[Condition, ...]:
-    uncentred = z_scores(formula).uncentred if z else ()
-    conditions = []
-    for variable in dict.fromkeys(v for t in wider for v in t.variables if v not in term.variables):
-        if variable.levels:
-            conditions.append(_level(formula, variable, wider))
-        else:
-            conditions += [
-                Condition(name, "mean" if z and name not in uncentred else "zero")
-                for name in powers(variable.name)
-            ]
-    return tuple(dict.fromkeys(conditions))
+def _factors(term: Term) -> Counter[Variable | str]:
+    """Count a term's categorical variables, and the powers of its numeric ones."""
+    factors: Counter[Variable | str] = Counter()
+    for variable in term.variables:
+        factors.update([variable] if variable.levels else Counter(powers(variable.name)).elements())
+    return factors
+
+
+def _conditions(
+    formula: Formula, wider: dict[Term, Counter[Variable | str]], standardized: bool
+) -> tuple[Condition, ...]:
+    """Say where the factors that wider terms add to a term are held."""
+    uncentred = z_scores(formula).uncentred if standardized else ()
+    return tuple(
+        _level(formula, factor, list(wider))
+        if isinstance(factor, Variable)
+        else Condition(factor, "mean" if standardized and factor not in uncentred else "zero")
+        for factor in dict.fromkeys(factor for added in wider.values() for factor in added)
+    )
 
 
 def _level(formula: Formula, variable: Variable, wider: list[Term]) -> Condition:

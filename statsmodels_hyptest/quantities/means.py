@@ -143,7 +143,9 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
     if not sd:
         return raw
     in_sds = raw.transform(np.eye(len(names)) * spread / sd, names, -mean / sd)
-    return raw.replace(in_sds=in_sds.replace(**labelling, standardized=True, scaling="standardized"))
+    return raw.replace(
+        in_sds=in_sds.replace(**labelling, standardized=True, scaling="standardized")
+    )
 
 
 def _read_arguments(by: By, at: At) -> tuple[list[str], Mapping[str, Any]]:

@@ -185,10 +185,14 @@ def _units(members: list[_Rows]) -> tuple[list[np.ndarray], int]:
 def _require_matched(first: _Rows, second: _Rows) -> None:
     """Refuse an index that cannot be trusted to pair the rows of two fits."""
     here, there = first.shared(second)
-    if not first.index.equals(second.index) and not (first.index.is_unique & second.index.is_unique):
+    if not first.index.equals(second.index) and not (
+        first.index.is_unique & second.index.is_unique
+    ):
         fault = "their index repeats labels"
     elif not (first.is_labelled and second.is_labelled):
-        totals = {len(m.index) + len(getattr(m.data, "missing_row_idx", [])) for m in (first, second)}
+        totals = {
+            len(m.index) + len(getattr(m.data, "missing_row_idx", [])) for m in (first, second)
+        }
         fault = "they were fitted to arrays of different lengths" * (len(totals) > 1)
     else:
         mine, theirs = first.columns(here), second.columns(there)

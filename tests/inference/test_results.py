@@ -271,14 +271,6 @@ def crime():
     return smf.ols("murder ~ poverty + single + urban + hs_grad", data).fit()
 
 
-def test_units_matter_only_where_raw_coefficients_are_compared(crime):
-    narrow, wide = crime.bayes_order_test("single > poverty > urban").unlike_units
-    assert list(crime.params.index[[narrow, wide]]) == ["poverty", "urban"]
-    assert crime.bayes_order_test("poverty > urban", standardize=True).unlike_units is None
-    for text in ("poverty > 0 & urban > 0", "poverty > hs_grad", "Intercept < urban"):
-        assert crime.bayes_order_test(text).unlike_units is None
-
-
 def test_result_pickles_without_the_data():
     def size(n):
         rng = np.random.default_rng(0)

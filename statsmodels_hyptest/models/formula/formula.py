@@ -181,7 +181,11 @@ class Formula:
         for variable in readers:
             if variable.column == name:
                 values = self.values(variable)
-                return pd.Series(variable.levels).to_numpy()[values] if variable.levels else values[:, 0]
+                return (
+                    pd.Series(variable.levels).to_numpy()[values]
+                    if variable.levels
+                    else values[:, 0]
+                )
         for variable in readers:
             self._checked(variable)
         return pd.Series(self._frame[name]).iloc[self._fitted_rows].to_numpy()

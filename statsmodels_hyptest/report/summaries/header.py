@@ -16,6 +16,7 @@ from ...priors.kinds import PRIORS
 from ...priors.prior import posterior_df
 from ...priors.scale import Scale
 from ..digits import format_setting
+from .estimates import describe_source
 
 # Centres or groups that a header lists.
 _MOST_NAMED = 8
@@ -55,11 +56,7 @@ def describe_setup(
 ) -> dict[str, str]:
     """Return a header, with `centre` as the text for a prior that is centred on the boundary."""
     header = {
-        "Model": estimates.model,
-        "Dep. Variable": estimates.response,
-        "Scale": estimates.scale,
-        "Covariance Type": estimates.cov_type,
-        "Coefficients": estimates.scaling,
+        **describe_source(estimates),
         "No. Observations": _sample_size(estimates, scale.nobs),
         "Posterior": _family(posterior_df(estimates.df_resid, options)),
         "Prior": _prior(estimates, options, scale),

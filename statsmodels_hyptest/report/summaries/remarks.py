@@ -12,6 +12,7 @@ from ...geometry import contains
 from ...hypotheses import Hypothesis
 from ...inference import Evidence
 from ..digits import MISSING, format_log, format_probability
+from .cautions import caution_notes
 
 DENSITY_MARK = "*"
 
@@ -112,7 +113,7 @@ def notes_on(evidence: Evidence) -> list[str]:
     notes = [
         _expansion_note(evidence),
         _accuracy_note(evidence),
-        _units_note(evidence),
+        *caution_notes(evidence.cautions),
         _scale_note(evidence),
         _count_note(evidence),
     ]
@@ -168,18 +169,6 @@ def _accuracy_note(evidence: Evidence) -> str | None:
     return (
         f"The numbers of {_listed(labels)}, and pmp, are too imprecise to report as they stand."
         f" One marked ~ is a guess that may be off by powers of ten, and {MISSING} is unknown."
-    )
-
-
-def _units_note(evidence: Evidence) -> str | None:
-    pair, spreads = evidence.unlike_units, evidence.estimates.predictor_sd
-    if pair is None or spreads is None:
-        return None
-    narrow, wide = (f"{evidence.estimates.names[i]} ({spreads[i]:.3g})" for i in pair)
-    return (
-        "The order of raw coefficients depends on the predictors' units, and the standard"
-        f" deviations of {narrow} and {wide} differ much. To compare effects per standard"
-        " deviation, pass standardize=True."
     )
 
 

@@ -1,0 +1,154 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import statsmodels_hyptest as ht
+from tests.quantities.conftest import assert_same_estimates, assert_same_test
+
+
+def se_of_difference(estimates, first, second):
+    weights = np.array([(name == first) - (name == second) for name in estimates.names])
+    return np.sqrt(weights @ estimates.cov @ weights)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_least_squares_on_one_design_equals_multivariate_ls(standardize, trial):
+    module = pytest.importorskip("statsmodels.multivariate.multivariate_ols")
+    if not hasattr(module, "MultivariateLS"):
+        pytest.skip("statsmodels 0.14 has no MultivariateLS")
+    whole = module.MultivariateLS.from_formula("y + z ~ x + dose", trial).fit()
+    both = ht.joint({y: smf.ols(f"{y} ~ x + dose", trial).fit() for y in "yz"}, independent=False)
+    for text in ("x[y] > x[z]; x[y] = x[z]", "dose[T.low][y] = dose[T.low][z]"):
+        found, expected = (e.bayes_order_test(text, standardize=standardize) for e in (both, whole))
+        assert_same_estimates(found.estimates, expected.estimates)
+        assert_same_test(found, expected)
+
+
+def test_two_intercepts_on_shared_rows_give_the_paired_t_test(trial):
+    both = ht.joint({y: smf.ols(f"{y} ~ 1", trial).fit() for y in ("y", "hit")}, independent=False)
+    found = both.bayes_order_test("Intercept[y] > Intercept[hit]; Intercept[y] = Intercept[hit]")
+    paired = stats.ttest_rel(trial.y, trial.hit, alternative="greater")
+    assert found.fit_complement["H1"] == pytest.approx(paired.pvalue)
+    differences = smf.ols("I(y - hit) ~ 1", trial).fit()
+    assert_same_test(found, differences.bayes_order_test("Intercept > 0; Intercept = 0"))
+
+
+def test_two_intercepts_on_separate_rows_give_welchs_statistic(trial):
+    samples = dict(list(trial.groupby("arm")))
+    both = ht.joint({k: smf.ols("y ~ 1", d).fit() for k, d in samples.items()}, independent=True)
+    welch = stats.ttest_ind(samples["drug"].y, samples["placebo"].y, equal_var=False)
+    found = both.bayes_order_test("Intercept[drug] > Intercept[placebo]")
+    fewest = min(map(len, samples.values())) - 1
+    assert found.fit["H1"] == pytest.approx(stats.t.cdf(welch.statistic, fewest))
+
+
+@pytest.mark.parametrize("independent", [False, True])
+@pytest.mark.parametrize("text", ["x{} = 0", "abs(dose[T.low]{}) < 0.2", "0 < x{} < 0.1"])
+def test_each_fit_keeps_its_own_posterior_and_prior(text, independent, trial):
+    first, second = (trial[:120], trial[120:]) if independent else (trial, trial[40:])
+    fits = {
+        "a": smf.ols("y ~ x + dose + z", first).fit(),
+        "b": smf.logit("hit ~ x + dose", second).fit(),
+    }
+    both = ht.joint(fits, independent=independent)
+    for label, fit in fits.items():
+        found = both.bayes_order_test(text.format(f"[{label}]"))
+        assert_same_test(found, fit.bayes_order_test(text.format("")))
+
+
+def test_robust_fits_have_the_covariance_of_one_fit_to_the_stacked_data(trial):
+    trial = trial.assign(row=range(len(trial)))
+    parts = {"a": trial[:130].assign(out=trial.hit), "b": trial[30:].assign(out=trial["count"])}
+    stacked = pd.concat(parts, names=["fit", None]).reset_index("fit", drop=False)
+    for groups, own in (("row", lambda _: {"cov_type": "HC0"}), ("id", clustered)):
+        whole = smf.poisson("out ~ 0 + fit + fit:x", stacked).fit(**clustered(stacked, groups))
+        fits = {k: smf.poisson("out ~ x", d).fit(**own(d)) for k, d in parts.items()}
+        expected = whole.cov_params().to_numpy()[np.ix_([0, 2, 1, 3], [0, 2, 1, 3])]
+        assert_allclose(ht.joint(fits, independent=False).cov, expected, rtol=1e-5)
+
+
+def clustered(data, groups="id"):
+    return {"cov_type": "cluster", "cov_kwds": {"groups": data[groups], "use_correction": False}}
+
+
+def test_the_error_of_a_change_through_controls_is_near_the_bootstraps():
+    rng = np.random.default_rng(1)
+    x, m, noise = rng.normal(size=(3, 500))
+    exog, y = np.c_[np.ones(500), x, m + 0.5 * x], 0.6 * x + 0.6 * m + noise
+    fits = {"total": sm.OLS(y, exog[:, :2]).fit(), "direct": sm.OLS(y, exog).fit()}
+
+    def change(rows):
+        total, direct = (np.linalg.lstsq(exog[rows, :k], y[rows], None)[0][1] for k in (2, 3))
+        return total - direct
+
+    bootstrap = np.std([change(rows) for rows in rng.integers(500, size=(1000, 500))])
+    found = se_of_difference(ht.joint(fits, independent=False), "x1[total]", "x1[direct]")
+    assert found == pytest.approx(bootstrap, rel=0.1)
+
+
+def test_quantiles_have_the_correlation_of_theory():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["x", "y"])
+    both = ht.joint({q: smf.quantreg("y ~ x", data).fit(q) for q in (0.25, 0.5)}, independent=False)
+    (a, b), (_, c) = both.cov[1::2, 1::2]
+    assert b / np.sqrt(a * c) == pytest.approx(np.sqrt(0.25 * 0.5 / (0.75 * 0.5)), rel=0.1)
+
+
+def test_rows_are_matched_by_their_index_in_any_order(trial):
+    first = smf.ols("y ~ x", trial).fit()
+    others = (smf.ols("z ~ x", d).fit() for d in (trial, trial.sample(frac=1, random_state=0)))
+    assert_same_estimates(*(ht.joint({"a": first, "b": b}, independent=False) for b in others))
+
+
+def test_means_of_separate_samples_can_be_joined_and_pickled(trial):
+    means = {k: ht.means(smf.ols("y ~ dose", d).fit(), "dose") for k, d in trial.groupby("arm")}
+    both = pickle.loads(pickle.dumps(ht.joint(means, independent=True)))
+    found = both.bayes_order_test("high:drug = low:drug")
+    assert found.hypothesis["H1"] == "dose[high][drug] = dose[low][drug]"
+    assert_same_test(found, means["drug"].bayes_order_test("high = low"))
+
+
+def ols(data, formula="y ~ x", **options):
+    return smf.ols(formula, data).fit(**options)
+
+
+@pytest.mark.parametrize(
+    ("other", "independent", "message"),
+    [
+        (lambda d: ols(d[:90], "z ~ x"), True, "not independent"),
+        (lambda d: ols(d[50:], "y ~ z"), True, "not independent"),
+        (lambda d: ols(d[90:]), False, "share no rows"),
+        (lambda d: ols(d[90:].reset_index()), False, "differ in 'x'"),
+        (lambda d: ols(d.set_index("id")), False, "repeats labels"),
+        (lambda d: ols(d, **clustered(d)), False, "clustered alike"),
+        (lambda d: ols(d, cov_type="HAC", cov_kwds={"maxlags": 2}), False, "no scores"),
+        (lambda d: smf.mixedlm("y ~ x", d, groups="id").fit(), False, "no scores"),
+        (lambda d: ht.Estimates({"x": 1}, se=1, nobs=9), False, "no rows to match"),
+        (lambda d: ht.Estimates({"x": 1}, se=1), True, "Give them nobs"),
+        (lambda d: smf.ols("y ~ x", d), True, "In the fit 'b'"),
+    ],
+)
+def test_rows_that_contradict_independent_are_refused(other, independent, message, trial):
+    with pytest.raises(ht.ModelError, match=message):
+        ht.joint({"a": ols(trial[:90]), "b": other(trial)}, independent=independent)
+
+
+def test_separate_samples_may_share_their_index_labels(trial):
+    fits = {arm: ols(d.reset_index()) for arm, d in trial.groupby("arm")}
+    assert not ht.joint(fits, independent=True).cov[:2, 2:].any()
+
+
+def test_the_arguments_are_checked(trial):
+    res = ols(trial)
+    with pytest.raises(TypeError, match="dict of two or more"):
+        ht.joint([res, res], independent=False)
+    with pytest.raises(TypeError, match="independent must be"):
+        ht.joint({"a": res, "b": res}, independent="no")
+    with pytest.raises(ht.ModelError, match="repeat each other"):
+        ht.joint({"a": res, "b": res}, independent=False).bayes_order_test("x[a] > x[b]")
