@@ -47,29 +47,37 @@ def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
     if (reweighting == 1).all():
         return Groups(labels, sizes[sizes > 0], estimates.cov)
 
-    cov, ratio = np.nan_to_num(estimates.cov, posinf=0, neginf=0), 1.0
+    cov, ratios = np.nan_to_num(estimates.cov, posinf=0, neginf=0), np.ones(1)
     for design in fit.designs:
         weights = counts if design.counts is not None or design.weights is None else design.weights
         residuals = None
         if _shares_are_least_squares(fit):
-            residuals = design.response - design.exog @ fit.params
-        matrix, ratio = _balancing_map(design, weights, reweighting, residuals)
+            residuals = np.transpose(design.response) - fit.params[design.positions] @ design.exog.T
+        matrix, ratios = _balancing_map(design, weights, reweighting, residuals)
         for at in design.positions:
             cov[at] = matrix @ cov[at]
             cov[:, at] = cov[:, at] @ matrix.T
-    return Groups(labels, sizes[sizes > 0], cov, ratio)
+    sizes = sizes[sizes > 0]
+    if len(ratios) == 1:
+        return Groups(labels, sizes, cov, float(ratios[0]))
+    if estimates.k < len(sizes) * sizes.min():  # Each response has an error variance of its own.
+        stretch = np.ones(len(cov))
+        stretch[first.positions] = np.sqrt(ratios)[:, None]
+        cov *= np.outer(stretch, stretch)
+    return Groups(labels, sizes, cov)
 
 
 def _shares_are_least_squares(fit: Fit) -> bool:
     """Tell whether the rows are independent, so that a share of them can be fitted alone."""
     correlated = np.ndim(getattr(fit.model, "sigma", 1)) == 2 or hasattr(fit.model, "rho")
-    return fit.least_squares and not correlated and fit.cov_type == "nonrobust"
+    is_plain = fit.least_squares and not correlated and fit.cov_type == "nonrobust"
+    return is_plain or fit.label == "MultivariateLS"
 
 
 def _balancing_map(
     design: Design, weights: np.ndarray, reweighting: np.ndarray, residuals: np.ndarray | None
-) -> tuple[np.ndarray, float]:
-    """Return T, and by what factor reweighting changes the residual sum of squares."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return T, and by what factor reweighting changes each row of residuals' sum of squares."""
     exog = design.exog
     if design.absorbs_means:  # Only differences between rows count, however a dummy is coded.
         exog = exog - np.average(exog, axis=0, weights=weights)
@@ -94,7 +102,7 @@ def _balancing_map(
     change = directions * (variances**-0.5 - 1) @ directions.T
     matrix = np.eye(exog.shape[1]) + whitening @ change @ (axes[:, :rank].T @ root)
     if residuals is None:
-        return matrix, 1.0
+        return matrix, np.ones(1)
     explained = (weights * residuals) @ exog @ whitening @ directions
-    squares = weights @ residuals**2 - explained**2 @ (1 / variances)
-    return matrix, float(squares / (weights / reweighting @ residuals**2))
+    squares = residuals**2 @ weights - explained**2 @ (1 / variances)
+    return matrix, squares / (residuals**2 @ (weights / reweighting))
