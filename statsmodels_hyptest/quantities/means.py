@@ -165,17 +165,20 @@ def _open(res: Any, function: str) -> tuple[Fit, Formula, Estimates]:
     if data_removed(fit.results):
         raise ModelError(REMOVED.format(f"compute {function}"))
     parameters = read_estimates(fit)
-    if any(design.auxiliary or len(design.positions) > 1 for design in fit.designs):
+    # An equation that is only a constant, such as a beta regression's precision, is no predictor.
+    formulas = [each for each in formulas_of(fit) if not each.design.constant.all()]
+    formulas = formulas or list(formulas_of(fit)[:1])
+    if sum(len(each.design.positions) for each in formulas) > 1:
         raise ModelError(
             f"{function} needs one linear predictor, and this {fit.label} fit has several. "
             "State the hypothesis on its coefficients."
         )
-    if not fit.designs or not formulas_of(fit)[0].written:
+    if not formulas or not formulas[0].written:
         raise ModelError(
             f"{function} needs to know which columns belong to which variable, and this "
             f"{fit.label} fit has no formula that says so. Fit it with statsmodels.formula.api."
         )
-    return fit, formulas_of(fit)[0], parameters
+    return fit, formulas[0], parameters
 
 
 def _lay_out(grid: Grid, by: list[str], at: Mapping[str, Any]) -> list[str]:

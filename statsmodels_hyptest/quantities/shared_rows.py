@@ -97,19 +97,19 @@ def require_independent(fits: Mapping[str, Fit]) -> None:
 def dependent_cov(fits: Mapping[str, Fit], parameters: list[Estimates]) -> np.ndarray:
     """Return the covariance of all parameters; only the blocks between fits are meant for use."""
     scores = [_scores(label, fit) for label, fit in fits.items()]
-    members = [_Rows(label, fit) for label, fit in fits.items()]
-    units, count = _units(members)
-    if _are_one_regression(members):
-        residuals = np.array([each.fit.clean.results.wresid for each in members])
+    units, count = _units([_Rows(label, fit) for label, fit in fits.items()])
+    units = [
+        unit if fit.clean_rows is None else unit[fit.clean_rows]
+        for unit, fit in zip(units, fits.values(), strict=True)
+    ]
+    if (residuals := _multivariate_residuals(list(fits.values()), units)) is not None:
         products = residuals @ residuals.T
         return np.kron(products / products[0, 0], parameters[0].cov)
 
     bases, maps = [], []
-    for each, own, unit, estimates in zip(members, scores, units, parameters, strict=True):
-        fit = each.fit
+    for fit, own, unit, estimates in zip(fits.values(), scores, units, parameters, strict=True):
         root, whitening = roots(np.nan_to_num(estimates.cov, posinf=0, neginf=0))
         influence = own @ (fit.clean.model_based_cov @ whitening[:, fit.clean_positions].T)
-        unit = unit if fit.clean_rows is None else unit[fit.clean_rows]
         summed = np.column_stack([np.bincount(unit, column, count) for column in influence.T])
         left, lengths, right = np.linalg.svd(summed, full_matrices=False)
         kept = lengths > _NO_INFLUENCE * lengths[0]
@@ -209,13 +209,18 @@ def _require_matched(first: _Rows, second: _Rows) -> None:
         )
 
 
-def _are_one_regression(members: list[_Rows]) -> bool:
-    """Tell whether the fits are the equations of one multivariate least-squares regression."""
-    first = members[0]
-    return all(
-        each.fit.least_squares
-        and each.fit.cov_type == "nonrobust"
-        and each.index.equals(first.index)
-        and np.array_equal(each.fit.model.wexog, first.fit.model.wexog)
-        for each in members
-    )
+def _multivariate_residuals(fits: list[Fit], units: list[np.ndarray]) -> np.ndarray | None:
+    """Return the residuals, (fits, rows), if the fits are least squares on one design."""
+    first = fits[0]
+    for fit in fits:
+        if not fit.least_squares or fit.cov_type != "nonrobust" or fit.has_fixed_scale:
+            return None
+        if len(fit.names) != len(first.names) or np.ptp([len(each) for each in units]):
+            return None
+    orders = [np.argsort(each, kind="stable") for each in units]
+    rows, exog = units[0][orders[0]], first.clean.model.wexog[orders[0]]
+    for fit, unit, order in zip(fits[1:], units[1:], orders[1:], strict=True):
+        if (unit[order] != rows).any() or not np.array_equal(fit.clean.model.wexog[order], exog):
+            return None
+    pairs = zip(fits, orders, strict=True)
+    return np.array([np.asarray(fit.clean.results.wresid)[order] for fit, order in pairs])
