@@ -8,6 +8,8 @@
 - `sign_search`: an intersection with too many cells to list.
 - `curved`: any region with a nonlinear boundary.
 
+`draws` turns the weighted points of any method into draws.
+
 `plans` divides a region into *strata*, parts that are sampled independently, and `strata` adds
 them up until the error is small enough. `count` is plain Monte Carlo, for comparison.
 
@@ -19,6 +21,7 @@ Costs are rough microseconds, counted and never timed, so that results are repea
 from .counting import NUMBERS_AT_ONCE, count
 from .curved import nearest_point
 from .distribution import Distribution, Mass, affine_rows, condition, draw, square_root
+from .draws import WeightedDraws, draws_given
 from .engine import integrate
 from .frame import has_curves, span
 from .plans import weighted_points
@@ -27,10 +30,12 @@ __all__ = [
     "NUMBERS_AT_ONCE",
     "Distribution",
     "Mass",
+    "WeightedDraws",
     "affine_rows",
     "condition",
     "count",
     "draw",
+    "draws_given",
     "has_curves",
     "integrate",
     "nearest_point",

@@ -79,16 +79,13 @@ def sampled_mass(parts: Split, frame: Frame, tolerance: Tolerance, work: Work) -
     return found
 
 
-def weighted_points(
-    region: Region, distribution: Distribution, rng: np.random.Generator
-) -> Iterator[Points]:
+def weighted_points(region: Region, distribution: Distribution, work: Work) -> Iterator[Points]:
     """Yield rounds of points (k, n) in `region` with log weights (n,), for a batch of one.
 
     The weights of each round add up to an unbiased estimate of the region's mass, so rounds can
     be pooled. A weight of 0 marks a point outside. There is no end, unless no point can be found.
     """
     frame = whiten(distribution._replace(df=effective_df(distribution.df)), None)
-    work = Work(rng, None, MOST_WORK)
     if has_curves(region):
         yield from curved_points(region, frame, work)
         return

@@ -7,6 +7,7 @@ import pytest
 
 from statsmodels_hyptest.geometry import contains
 from statsmodels_hyptest.probability import Distribution, draw, weighted_points
+from statsmodels_hyptest.probability.work import MOST_WORK, Work
 
 K = 15
 TEXTS = [
@@ -26,7 +27,8 @@ def test_agree_with_rejection(region, text, df):
     copied = np.eye(K - 1)[[*range(K - 1), 0]]
     scale = copied @ (0.7 * np.eye(K - 1) + 0.3) @ copied.T
     distribution = Distribution(np.zeros((1, K)), scale[None], df)
-    rounds = list(itertools.islice(weighted_points(compiled, distribution, rng), 3))
+    work = Work(rng, None, MOST_WORK)
+    rounds = list(itertools.islice(weighted_points(compiled, distribution, work), 3))
     x, log_weight = map(np.hstack, zip(*rounds, strict=True))
     weights = np.exp(log_weight) / len(rounds)
     plain = draw(distribution, 100_000, rng)[:, 0]

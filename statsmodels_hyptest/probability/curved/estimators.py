@@ -85,7 +85,11 @@ class CurvedStratum:
     def points(self) -> Points:
         """Return a round of coefficient vectors, with weights that add up to an estimate."""
         y, logs, _ = self.source.sample(min(self.longest, self._at_once))
-        z = self._completed(y)
+        # Particles that no move has parted become one point.
+        _, distinct, copies = np.unique(y[0], return_index=True, return_inverse=True)
+        top = logs.max(initial=-np.inf)
+        logs = np.log(np.bincount(copies, np.exp(logs - top))) + top
+        z = self._completed(y[:, distinct])
         x = self._frame.loc.T + self._frame.factor[0] @ z
         return x, logs + self._log_share(z) - math.log(RUNS)
 
