@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from . import report
@@ -22,6 +23,7 @@ from .inference import (
     rows_of,
     warn_if_inaccurate,
 )
+from .inference.estimation import estimate_frame, posterior_draws
 from .options import Options, read_options, seeded, takes_options
 from .probability import Mass
 from .quantities.cautions import cautions_for
@@ -51,6 +53,42 @@ class OrderTestResults(Evidence, report.Displayed):
         """
         return summarize_test(self)
 
+    def estimate_frame(self) -> pd.DataFrame:
+        """Return the estimates: unconstrained, given each row, and averaged over the rows.
+
+        Returns
+        -------
+        DataFrame
+            The posterior ``mean`` and ``sd``, and the ``lower`` and ``upper`` end of the central
+            95% interval, of each coefficient that the hypotheses use. It is indexed by label and
+            name. The labels are ``"unconstrained"``, those of the rows, and ``"averaged"``, which
+            weighs the rows by `pmp`. Means are accurate to 0.02 SD.
+
+        Warns
+        -----
+        AccuracyWarning
+            If the bound on work comes before that accuracy.
+        """
+        return estimate_frame(self)
+
+    def draws(self, size: int, hypothesis: str | None = None) -> pd.DataFrame:
+        """Return draws from the posterior, or from the posterior given a row.
+
+        Parameters
+        ----------
+        size : int
+            The number of draws.
+        hypothesis : str, optional
+            One of the labels of `estimate_frame`. The default is ``"unconstrained"``.
+
+        Returns
+        -------
+        DataFrame
+            One row a draw, and one column for each coefficient that the hypotheses use. The draws
+            are distinct and count equally. The test's `rng` fixes them.
+        """
+        return posterior_draws(self, size, hypothesis)
+
     def plot(
         self,
         kind: str | None = None,
@@ -63,17 +101,19 @@ class OrderTestResults(Evidence, report.Displayed):
 
         Parameters
         ----------
-        kind : {"constraints", "probabilities", "joint"}, optional
+        kind : {"constraints", "probabilities", "joint", "estimates"}, optional
             ``"constraints"``, the default for one hypothesis, shows the posterior of each
             constraint. ``"probabilities"``, the default for several, sets prior against
             posterior model probabilities. ``"joint"`` shows the posterior of two
-            coefficients over the hypothesis's region.
+            coefficients over the hypothesis's region. ``"estimates"`` sets the unconstrained
+            intervals beside those given each hypothesis.
         ax : matplotlib.axes.Axes, optional
             Where to draw. The default is a new figure.
         hypothesis : str, optional
-            The label of the hypothesis to draw. The default is the first.
-        params : pair of str, optional
-            The coefficients on the axes of ``"joint"``.
+            The label of the hypothesis to draw. The default is the first, or for
+            ``"estimates"`` the most probable few.
+        params : list of str, optional
+            The two coefficients on the axes of ``"joint"``, or those that ``"estimates"`` shows.
 
         Returns
         -------

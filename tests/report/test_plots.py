@@ -16,6 +16,7 @@ PLOTS = {
     "constraints": lambda test, **given: test.plot("constraints", **given),
     "probabilities": lambda test, **given: test.plot("probabilities", **given),
     "joint": lambda test, **given: test.plot("joint", **given),
+    "estimates": lambda test, **given: test.plot("estimates", **given),
     "sensitivity": lambda test, **given: test.sensitivity([1, 2, 4]).plot(**given),
 }
 each_plot = pytest.mark.parametrize("plot", PLOTS.values(), ids=list(PLOTS))
@@ -188,6 +189,7 @@ def test_long_names_with_dollars_are_plain_text_inside_the_figure(plot):
         ({"kind": "probabilities", "hypothesis": "H1"}, "Leave out hypothesis"),
         ({"kind": "constraints", "params": ["a", "b"]}, "applies only to"),
         ({"kind": "joint"}, "two different coefficients"),
+        ({"kind": "estimates", "params": ["b"]}, "that the hypotheses use"),
         ({"params": ["a", "a"]}, "two different coefficients"),
     ],
 )
@@ -209,3 +211,49 @@ def test_without_matplotlib_the_error_gives_the_command(monkeypatch):
     for plot in PLOTS.values():
         with pytest.raises(ImportError, match="pip install matplotlib"):
             plot(test)
+
+
+def test_the_joint_plot_of_means_far_from_zero_is_filled_by_its_draws():
+    for hypothesis in ("a > b", "abs(a) > abs(b)", "a*b > 1e6"):
+        ax = run(hypothesis, {"a": 1003.0, "b": 1000.0}).plot("joint").axes[0]
+        assert np.ptp(ax.get_xlim()) < 12 > np.ptp(ax.get_ylim())
+
+
+def test_the_joint_plot_reaches_out_to_a_boundary_that_is_near():
+    ax = run("a > 990 & b > 0", {"a": 1000.0, "b": 1000.0}).plot("joint").axes[0]
+    assert 985 < ax.get_xlim()[0] < 990 < ax.get_ylim()[0]
+
+
+def test_a_curved_region_is_shaded():
+    ax = run("a*b > 0.5").plot("joint").axes[0]
+    shade = next(c for c in ax.collections if isinstance(c, ContourSet)).get_paths()[0]
+    assert list(shade.contains_points([(1, 1), (-1, -1), (1, 0.4)])) == [True, True, False]
+
+
+@pytest.mark.parametrize("kind", ["constraints", "joint", "probabilities", "estimates"])
+@pytest.mark.parametrize("hypothesis", ["a/b > 2", "a*b > c", "a*b > 1 & b = c"])
+def test_a_label_stands_in_for_the_text_of_any_hypothesis(kind, hypothesis):
+    ax = run({"mine": hypothesis}, rtol=0.05).plot(kind).axes[0]
+    legend = texts(ax.get_legend().get_texts()) if ax.get_legend() else []
+    shown = [ax.get_title(), *texts(ax.get_yticklabels()), *legend]
+    assert any("mine" in text for text in shown)
+    assert not any("mine" in text and hypothesis in text for text in shown)
+
+
+def test_the_plot_of_estimates_draws_their_table():
+    test = run("a < b; a = b")
+    frame, ax = test.estimate_frame(), test.plot("estimates").axes[0]
+    assert texts(ax.get_legend().get_texts()) == [
+        "Unconstrained",
+        "Given H1: a < b",
+        "Given H2: a = b",
+    ]
+    for label, means, bars in zip(
+        ["unconstrained", "H1", "H2"], ax.lines, ax.collections, strict=False
+    ):
+        np.testing.assert_array_equal(means.get_xdata(), frame.loc[label, "mean"])
+        ends = [segment[:, 0] for segment in bars.get_segments()]
+        np.testing.assert_array_equal(ends, frame.loc[label, ["lower", "upper"]])
+    ax = test.plot("estimates", hypothesis="averaged", params="b").axes[0]
+    assert texts(ax.get_yticklabels()) == ["b"]
+    assert list(ax.lines[1].get_xdata()) == [frame.loc[("averaged", "b"), "mean"]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 # The colours differ in lightness, so that they can be told apart in greyscale.
 DARK, MEDIUM, LIGHT = "#1b3a5c", "#7fa6c9", "#e3e3e3"
-_COLORS = (DARK, "#c8651b", "#5d9c59", "#8a8a8a")
+ORANGE = "#c8651b"
+_COLORS = (DARK, ORANGE, "#5d9c59", "#8a8a8a")
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 _MARKERS = "os^Dv<>"
 
@@ -45,12 +47,17 @@ def open_axes(ax: Axes | None, height: float = 4.4, width: float = _WIDTH) -> tu
     return figure, ax
 
 
-def open_rows(ax: Axes | None, names: Sequence[str], pitch: float = 0.3) -> tuple[Figure, Axes]:
-    """Open axes with a named row at y = 0, 1, ... from the top, each at least `pitch` inches."""
+def open_rows(
+    ax: Axes | None, names: Sequence[str], pitch: float = 0.3, extra: float = 0.0
+) -> tuple[Figure, Axes]:
+    """Open axes with a named row at y = 0, 1, ... from the top, each at least `pitch` inches.
+
+    A new figure is taller by `extra` inches.
+    """
     are_long = any(len(wrap(name, _SHORT_NAME)) > 2 for name in names)
     labels = [label(name, _LONG_NAME if are_long else _SHORT_NAME) for name in names]
     lines = max(text.count("\n") for text in labels) + 1
-    height = 1.9 + len(names) * max(pitch, 0.17 * lines + 0.1)
+    height = 1.9 + extra + len(names) * max(pitch, 0.17 * lines + 0.1)
     figure, ax = open_axes(ax, height, _WIDTH + 2.5 * are_long)
     ax.set_yticks(range(len(names)), labels, fontsize="small" if are_long else "medium")
     ax.tick_params(axis="y", length=0)
@@ -64,6 +71,11 @@ def label(text: str, width: int = _TITLE_WIDTH) -> str:
     if len(lines) > _LONGEST_LABEL:
         lines = [*lines[: _LONGEST_LABEL - 2], "…", lines[-1]]
     return "\n".join(lines).replace("$", r"\$")
+
+
+def caption(row_label: str, text: str) -> str:
+    """Return what names a row: the user's own label, or a default one with the hypothesis."""
+    return f"{row_label}: {text}" if re.fullmatch(r"H(\d+|c|u)", row_label) else row_label
 
 
 def set_title(ax: Axes, *lines: str, width: int = _TITLE_WIDTH) -> None:

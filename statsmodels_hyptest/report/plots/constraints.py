@@ -7,11 +7,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...geometry.regions import Form, conjuncts
+from ...geometry.regions import Form, Region, conjuncts
 from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ..digits import format_probability
-from .canvas import DARK, MEDIUM, highest, label, open_axes, open_rows, set_title, write_beside_rows
+from .canvas import (
+    DARK,
+    MEDIUM,
+    caption,
+    highest,
+    label,
+    open_axes,
+    open_rows,
+    set_title,
+    write_beside_rows,
+)
 from .sample import draw_points
 
 if TYPE_CHECKING:
@@ -47,7 +57,7 @@ def plot_constraints(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
         ax.axvline(bound, color="black", linestyle=":")
     ax.set_ylim(bottom=0)
     ax.set(xlabel=label(_spell(form, evidence.estimates.names)), ylabel="Posterior density")
-    lines = [f"{hypothesis.label}: {hypothesis.text}"]
+    lines = [caption(hypothesis.label, hypothesis.text)]
     log, error = (values[row] for values in evidence.figures["fit"])
     if not hypothesis.has_equalities and np.isfinite(error):
         lines.append(f"Shaded: posterior probability {format_probability(log, error)}")
@@ -99,13 +109,14 @@ def _draws(evidence: Evidence, used: set[int]) -> np.ndarray:
 
 def _bounded_quantity(hypothesis: Hypothesis) -> tuple[Form, float, float] | None:
     """Return the quantity and its two bounds, if the hypothesis only bounds one quantity."""
+    conditions: list[tuple[Region, bool]]
     if hypothesis.has_equalities:
-        bounds = [(form, is_equality) for _, form, is_equality in hypothesis.constraints]
+        conditions = [(each.form, each.is_equality) for each in hypothesis.constraints]
     else:
-        conditions = conjuncts(hypothesis.pieces[0].region)
-        bounds = [(form, False) for form in conditions if isinstance(form, Form)]
-        if len(bounds) < len(conditions):
-            return None
+        conditions = [(part, False) for part in conjuncts(hypothesis.pieces[0].region)]
+    bounds = [(form, is_equality) for form, is_equality in conditions if isinstance(form, Form)]
+    if len(bounds) < len(conditions):
+        return None
     first = bounds[0][0]._replace(constant=0.0)
     is_negative = all(weight < 0 for _, weight in (*first.linear, *first.absolute))
     quantity = first.scaled(-1.0) if is_negative else first

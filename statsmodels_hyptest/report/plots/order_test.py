@@ -12,15 +12,23 @@ from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ...options import read_choice
 from ..summaries.order_test import format_pmp
-from .canvas import draw_prior_and_posterior, highest, open_rows, set_title, write_beside_rows
+from .canvas import (
+    caption,
+    draw_prior_and_posterior,
+    highest,
+    open_rows,
+    set_title,
+    write_beside_rows,
+)
 from .constraints import plot_constraints
+from .estimates import plot_estimates
 from .joint import plot_joint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_KINDS = ("constraints", "probabilities", "joint")
+_KINDS = ("constraints", "probabilities", "joint", "estimates")
 _MOST_ROWS = 30
 
 
@@ -35,8 +43,10 @@ def plot_test(
     """Draw a test; ``OrderTestResults.plot`` describes the arguments."""
     if kind is not None:
         kind = read_choice(_KINDS, "kind", kind)
+    if kind == "estimates":
+        return plot_estimates(evidence, hypothesis, params, ax)
     if params is not None and kind not in (None, "joint"):
-        raise ValueError('params applies only to kind="joint".')
+        raise ValueError('params applies only to kind="joint" and kind="estimates".')
     if hypothesis is not None and kind == "probabilities":
         raise ValueError('kind="probabilities" shows every row. Leave out hypothesis.')
     labels = [each.label for each in evidence.hypotheses]
@@ -74,7 +84,7 @@ def _plot_probabilities(evidence: Evidence, ax: Axes | None) -> Figure:
         raise ValueError(f"The model probabilities are unknown, because {cause}.")
     shown = highest(logs, _MOST_ROWS)
     labels, texts = evidence.labels, evidence.texts
-    figure, ax = open_rows(ax, [f"{labels[row]}: {texts[row]}" for row in shown], 0.42)
+    figure, ax = open_rows(ax, [caption(labels[row], texts[row]) for row in shown], 0.42)
     prior = np.array(evidence.prior_probabilities)[shown]
     ax.set(xlim=(0, min(1, 1.5 * max(prior.max(), np.exp(logs.max())))), xlabel="Model probability")
     write_beside_rows(ax, [format_pmp(evidence, row) for row in shown], "Posterior")

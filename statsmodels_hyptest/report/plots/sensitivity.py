@@ -12,6 +12,7 @@ from ..digits import format_setting
 from .canvas import (
     add_legend,
     bayes_factor_axis,
+    caption,
     highest,
     legend_height,
     line_style,
@@ -35,7 +36,7 @@ def plot_sensitivity(tests: Sequence[Evidence], ax: Axes | None = None) -> Figur
     logs = np.array([test.figures["bf_complement"].log[: len(hypotheses)] for test in tests]).T
     shown = highest(logs.max(axis=1), _MOST_LINES)
 
-    names = [f"{hypotheses[row].label}: {hypotheses[row].text}" for row in shown]
+    names = [caption(hypotheses[row].label, hypotheses[row].text) for row in shown]
     figure, ax = open_axes(ax, 4.2 + legend_height(names))
     lines = [ax.plot(fractions, logs[row], **line_style(at))[0] for at, row in enumerate(shown)]
     if fractions[-1] > 10 * fractions[0]:
