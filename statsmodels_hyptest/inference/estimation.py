@@ -10,7 +10,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from ..errors import AccuracyWarning, listed, suggestion
 from ..geometry import EVERYTHING, Piece, complement, renumbered
@@ -22,8 +22,8 @@ from .progress import progress_bar
 from .results import Evidence
 
 LEVEL = 0.95
-# With so many draws, this uneven at most, a mean has a standard error of 0.005 SD or less.
-_SUMMARY_DRAWS = 50_000, 0.5
+# With so many draws, this uneven at most, a mean has a standard error of 0.006 SD or less.
+_SUMMARY_DRAWS = 32_000, 0.4
 # The error in a mean, in SDs, that is promised; and that of the draws that count as equal.
 _ACCURACY = 0.02
 # The numbers in the largest table of draws: 0.8 GB.
@@ -38,7 +38,7 @@ class _Posteriors:
     """A test cut down to the coefficients that it uses, with each row's pieces by label."""
 
     def __init__(self, evidence: Evidence) -> None:
-        used = sorted({at for each in evidence.hypotheses for at in each.coefficients()})
+        used = evidence.positions_used
         self.names = [evidence.estimates.names[at] for at in used]
         # A contrast can be sound although the data do not determine its coefficients.
         self.are_known = is_testable(evidence.estimates)[used]
@@ -136,18 +136,18 @@ def read_label(hypothesis: object, evidence: Evidence) -> str:
 def _exact_table(distribution: Distribution) -> np.ndarray:
     """Return each coefficient's mean, SD and interval, with shape (k, 4)."""
     loc, se = distribution.loc[0], np.sqrt(np.abs(distribution.scale[0].diagonal()))
-    standard = stats.t(distribution.df) if distribution.df else stats.norm()
-    ends = loc[:, None] + se[:, None] * standard.ppf(_TAILS)
     df = distribution.df or np.inf
-    return _existing(np.column_stack([loc, se * standard.std(), ends]), df)
+    ends = loc[:, None] + se[:, None] * special.stdtrit(df, _TAILS)
+    sd = se / np.sqrt(1 - 2 / df) if df > 2 else np.nan * se
+    return _existing(np.column_stack([loc, sd, ends]), df)
 
 
 def _table(found: WeightedDraws, df: float, test: _Posteriors) -> np.ndarray:
     # Measured from one draw, a coefficient that an equality fixes has an SD of exactly 0.
     gaps = found.x - found.x[:, :1]
     shift = gaps @ found.weights
-    sd = np.sqrt((gaps - shift[:, None]) ** 2 @ found.weights)
-    ends = np.quantile(found.resampled(1.0, test.rng), _TAILS, axis=1).T
+    sd = np.sqrt(np.square(gaps, out=gaps) @ found.weights - shift**2)
+    ends = _interval(found.resampled(1.0, test.rng))
     return _existing(np.column_stack([found.x[:, 0] + shift, sd, ends]), df)
 
 
@@ -164,8 +164,13 @@ def _averaged_table(by_row: np.ndarray, shares: np.ndarray, pooled: list[np.ndar
         return np.full(by_row.shape[1:], np.nan)
     mean = shares @ by_row[:, :, 0]
     variance = shares @ (by_row[:, :, 1] ** 2 + (by_row[:, :, 0] - mean) ** 2)
-    ends = np.quantile(np.hstack(pooled), _TAILS, axis=1).T
-    return np.column_stack([mean, np.sqrt(variance), ends])
+    return np.column_stack([mean, np.sqrt(variance), _interval(np.hstack(pooled))])
+
+
+def _interval(x: np.ndarray) -> np.ndarray:
+    """Sort each coefficient's draws in place, which beats `np.quantile`, and return its ends."""
+    x.sort(axis=1)
+    return x[:, [int(tail * x.shape[1]) for tail in _TAILS]]
 
 
 def _warn(problem: str) -> None:

@@ -86,6 +86,11 @@ class Evidence:
         return self.rows.hypotheses
 
     @property
+    def positions_used(self) -> list[int]:
+        """Where the coefficients that the hypotheses use are in ``estimates.names``."""
+        return sorted({at for each in self.hypotheses for at in each.coefficients()})
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The label of each row: the hypotheses, then ``Hc`` or ``Hu`` if there is one."""
         return self.rows.labels

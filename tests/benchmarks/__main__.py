@@ -7,7 +7,7 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 from statsmodels_hyptest.inference import progress
-from tests.benchmarks import engine, interfaces, reference, studies
+from tests.benchmarks import curved, engine, estimates, interfaces, reference, studies
 
 TABLES = {
     "speed": engine.speed_rows,
@@ -15,6 +15,8 @@ TABLES = {
     "sets": engine.set_rows,
     "accuracy": reference.accuracy_rows,
     "modes": reference.mode_rows,
+    "curved": curved.curved_rows,
+    "estimates": estimates.estimate_rows,
     "interfaces": interfaces.interface_rows,
     "studies": studies.study_rows,
 }

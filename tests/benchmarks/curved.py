@@ -46,6 +46,11 @@ def mass_rows(runs, names):
         ]
 
 
+def curved_rows(settings):
+    """Yield the quick cases, for the command that prints every benchmark."""
+    return mass_rows(20, QUICK)
+
+
 def main():
     runs, *names = sys.argv[1:] or ["20"]
     for row in mass_rows(int(runs), names):

@@ -1,13 +1,18 @@
 """Estimates and draws under a hypothesis, against formulas, rejection and quadrature."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import special, stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.probability.draws import given
+from tests.probability.chain_moments import chain_moments
+from tests.storage.test_stored_results import STORED
 
 COV = 0.6 * np.eye(4) + 0.4
 MEANS = np.array([0.5, 1.0, -0.8, 1.5])
@@ -99,6 +104,44 @@ def test_far_modes_get_their_shares(text, means, holds):
     assert abs(draws.a[:1000].mean() - expected[0][0]) < 4 * expected[1][0] / 1000**0.5
 
 
+@settings(max_examples=8, derandomize=True, deadline=None)
+@given(st.lists(st.integers(-9, 9), min_size=4, max_size=4), st.booleans())
+def test_any_chain_agrees_with_quadrature(means, absolute):
+    text = " > ".join(f"abs({name})" if absolute else name for name in "abcd")
+    table = run(text, means, np.eye(4), alternative=None).estimate_frame().loc["H1"]
+    assert_close(table, *chain_moments(means, absolute))
+
+
+def test_coefficients_that_equalities_fix_are_exact():
+    table = run("a = b = 0 & c = d = 0.1").estimate_frame().loc["H1"]
+    assert table.to_numpy().tolist() == [[value, 0, value, value] for value in (0, 0, 0.1, 0.1)]
+
+
+def test_a_standardized_test_has_the_estimates_of_z_scores(simulated):
+    scores = simulated[["y", "a", "b"]].apply(stats.zscore)
+    asked, refitted = (smf.ols("y ~ a + b", data).fit() for data in (simulated, scores))
+    expected = refitted.bayes_order_test("b > a").estimate_frame()
+    found = asked.bayes_order_test("b > a", standardize=True).estimate_frame()
+    assert_close(found, expected["mean"], expected["sd"])
+
+
+def test_a_pooled_test_starts_from_rubins_rules():
+    fits = [ht.Estimates({"a": value}, se=[1], nobs=1000) for value in (0.7, 1.0, 1.3)]
+    pooled = ht.pool(fits, "a > 1")
+    half = stats.t(pooled.estimates.df_resid, scale=(1 + 4 / 3 * 0.09) ** 0.5)
+    shift = half.expect(lb=0, conditional=True)
+    assert_close(pooled.estimate_frame().loc["H1"], 1 + shift, (half.var() - shift**2) ** 0.5)
+
+
+@pytest.mark.parametrize("name", ["test", "pool", "counted", "magnitude"])
+def test_a_stored_result_gives_the_same_estimates_each_time(name):
+    test = pickle.loads(STORED[f"format_1: {name}"]["pickles"][0])
+    frame, again = test.estimate_frame(), pickle.loads(pickle.dumps(test))
+    pd.testing.assert_frame_equal(frame, again.estimate_frame())
+    plain = frame.loc["unconstrained", "mean"]
+    assert plain.equals(test.estimates.summary_frame().loc[plain.index, "coef"])
+
+
 def test_an_equality_gives_restricted_least_squares(simulated):
     res = smf.ols("y ~ a + b + z", simulated).fit()
     test = res.bayes_order_test("a = b & z = 0.25")
@@ -176,7 +219,7 @@ def test_bad_arguments_are_refused(arguments, message):
 
 def test_when_work_runs_out_nothing_is_passed_off_as_accurate(monkeypatch):
     test = run("c > a > b > d")
-    monkeypatch.setattr(given, "MOST_WORK", 1)
+    monkeypatch.setattr("statsmodels_hyptest.probability.draws.given.MOST_WORK", 1)
     with pytest.warns(ht.AccuracyWarning, match="under 'H1'"):
         assert test.estimate_frame().loc["H1"].isna().all(axis=None)
     with pytest.raises(ValueError, match="Ask for fewer"):

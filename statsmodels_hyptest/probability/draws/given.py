@@ -85,7 +85,7 @@ def _in_region(
         x = draw(given, count // 2 if antithetic else count, work.rng)[:, 0]
         if antithetic:
             x = np.stack([x, 2 * given.loc.T - x], axis=2).reshape(len(x), -1)
-        return x[:, contains(region, x)]
+        return x.compress(contains(region, x), axis=1)
 
     share = accepted(PILOT).shape[1] / PILOT
     if share < COMMON:
@@ -105,4 +105,9 @@ def _onto(equalities: Sequence[Form], x: np.ndarray, distribution: Distribution)
     rows = affine_rows(equalities, len(x))
     sd = np.sqrt(np.abs(distribution.scale[0].diagonal()))
     correction = sd[:, None] * np.linalg.pinv(rows[:, :-1] * sd)
-    return x - correction @ (rows[:, :-1] @ x + rows[:, -1:])
+    x = x - correction @ (rows[:, :-1] @ x + rows[:, -1:])
+    for form in equalities:
+        if len(form.linear) == 1:  # So that a = 0 gives 0, not 1e-25.
+            ((position, weight),) = form.linear
+            x[position] = 0.0 - form.constant / weight
+    return x

@@ -38,7 +38,7 @@ class WeightedDraws(NamedTuple):
     def resampled(self, share: float, rng: np.random.Generator) -> np.ndarray:
         """Return `share` times as many points, of equal weight but not always distinct."""
         count = max(round(share * len(self.weights)), 1)
-        return self.x[:, systematic(self.weights[None], count, rng)[0]]
+        return self.x.take(systematic(self.weights[None], count, rng)[0], axis=1)
 
 
 def thinned(
@@ -53,14 +53,13 @@ def thinned(
     threshold, held, kept = -np.inf, 0, None
     for x, log_weight in rounds:
         priority = log_weight + work.rng.standard_exponential(len(log_weight))
-        passing = np.flatnonzero(priority > threshold)
-        blocks.append(np.vstack([x[:, passing], log_weight[passing], priority[passing]]))
-        held += len(passing)
+        blocks.append(np.vstack([x, log_weight, priority]).compress(priority > threshold, axis=1))
+        held += blocks[-1].shape[1]
         work.charge(ROUND_COST + NUMBER_COST * x.size)
-        if held > (1.3 * size if work.left > 0 else size):
+        if held > (1.3 * size if kept and work.left > 0 else size):
             pool = np.hstack(blocks)
             order = np.argpartition(-pool[-1], size)
-            threshold, pool = pool[-1, order[size]], pool[:, np.sort(order[:size])]
+            threshold, pool = pool[-1, order[size]], pool.take(np.sort(order[:size]), axis=1)
             blocks, held = [pool], size
             weights = np.exp(np.maximum(pool[-2], threshold) - pool[-1].max())
             kept = WeightedDraws(pool[:-2], weights / weights.sum())
