@@ -259,3 +259,25 @@ def test_an_awkward_level_survives_every_format():
     assert "g[T.<b>_%$] > 0" in summary.as_csv()
     assert "g[T.&lt;b&gt;_%$] &gt; 0" in summary.as_html()
     assert r"g[T.\textless{}b\textgreater{}\_\%\$] \textgreater{} 0" in summary.as_latex()
+
+
+def test_the_summary_shows_the_estimates_that_were_tested(crime):
+    summary = crime.bayes_order_test("single > poverty").summary()
+    _, *rows = summary.tables[3].data
+    assert [row[0] for row in rows] == ["poverty", "single"]
+    own = np.column_stack([crime.params, crime.bse, crime.conf_int()])[1:3]
+    np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float), own, atol=5e-4)
+    for text in summary.as_text(), summary.as_html(), summary.as_latex(), summary.as_csv():
+        assert all(cell in text for cell in rows[1])
+
+
+def test_the_estimates_shown_are_standardized_if_the_test_was(crime):
+    summary = crime.bayes_order_test("single > 0", standardize=True).summary()
+    data = crime.model.data.frame
+    beta = crime.params["single"] * data["single"].std() / data["murder"].std()
+    assert float(summary.tables[3].rows[0][1]) == pytest.approx(beta, abs=5e-5)
+
+
+def test_many_estimates_are_shortened():
+    rows = summarize("mean(x*) > 0", np.zeros(40)).tables[3].rows
+    assert [row[0] for row in rows[-2:]] == ["x11", "29 more"]

@@ -12,7 +12,7 @@ from ..digits import (
 )
 from ..summary import Summary
 from .header import describe_test
-from .order_test import evidence_table
+from .order_test import evidence_table, tested_table
 from .remarks import notes_on, state_bayes_factor
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def summarize_ladder(ladder: Ladder) -> Summary:
     notes = notes_on(ladder)
     if "Hc" in ladder.labels:
         notes.insert(0, "Hc: outside every interval.")
-    tables = [evidence_table(ladder)]
+    tables = [evidence_table(ladder), tested_table(ladder)]
     return Summary("Magnitude of an Effect", header, tables, _findings(ladder), notes)
 
 

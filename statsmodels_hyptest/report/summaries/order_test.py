@@ -7,22 +7,29 @@ import math
 from ...inference import Evidence
 from ..digits import format_error, format_log, format_probability
 from ..summary import Summary, Table
+from .estimates import estimates_table
 from .header import describe_test
 from .remarks import DENSITY_MARK, findings_of, notes_on
 
 _COLUMNS = ("fit", "complexity", "bf_unconstrained", "bf_complement", "pmp", "error")
+_MOST_ESTIMATES = 12
 
 
 def summarize_test(evidence: Evidence, header: dict[str, str] | None = None) -> Summary:
     """Return the summary of a test."""
-    tables = [Table(zip(evidence.labels, evidence.texts, strict=True)), evidence_table(evidence)]
+    hypotheses = Table(zip(evidence.labels, evidence.texts, strict=True))
     return Summary(
         "Bayesian Order Test Results",
         header or describe_test(evidence),
-        tables,
+        [hypotheses, evidence_table(evidence), tested_table(evidence)],
         findings_of(evidence),
         notes_on(evidence),
     )
+
+
+def tested_table(evidence: Evidence) -> Table:
+    """Return the estimates of the coefficients that the hypotheses use."""
+    return estimates_table(evidence.estimates.select(evidence.positions_used), _MOST_ESTIMATES)
 
 
 def evidence_table(evidence: Evidence) -> Table:
