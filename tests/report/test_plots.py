@@ -4,7 +4,9 @@ import sys
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from matplotlib.collections import PathCollection
 from matplotlib.contour import ContourSet
 from scipy import stats
@@ -257,3 +259,17 @@ def test_the_plot_of_estimates_draws_their_table():
     ax = test.plot("estimates", hypothesis="averaged", params="b").axes[0]
     assert texts(ax.get_yticklabels()) == ["b"]
     assert list(ax.lines[1].get_xdata()) == [frame.loc[("averaged", "b"), "mean"]]
+
+
+@pytest.mark.parametrize("kind", ["joint", "estimates"])
+def test_means_are_named_by_their_levels_and_sizes_can_be_drawn(kind):
+    rng = np.random.default_rng(0)
+    data = {"y": rng.normal(size=60), "x": rng.normal(size=60), "g": ["low", "mid", "high"] * 20}
+    res = smf.ols("y ~ g + x", pd.DataFrame(data)).fit()
+    ax = (
+        ht.means(res, "g").bayes_order_test("high > low").plot(kind, params=["low", "high"]).axes[0]
+    )
+    assert "g[low]" in [ax.get_xlabel(), *texts(ax.get_yticklabels())]
+    sized = res.bayes_order_test("size(g) > size(x)", rtol=0.05)
+    assert sized.plot(kind).axes[0].has_data()
+    assert texts(sized.plot().axes[0].get_yticklabels()) == ["size(g) > size(x)"]

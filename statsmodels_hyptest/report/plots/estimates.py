@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import listed
-from ...hypotheses import resolve_name
 from ...inference.estimation import LEVEL, estimate_frame, extra_labels, read_label
 from ...inference.results import Evidence
 from .canvas import add_legend, caption, highest, legend_height, line_style, open_rows, set_title
+from .params import read_params
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,8 +61,7 @@ def plot_estimates(
 def _names(evidence: Evidence, used: list[str], params: Sequence[str] | None) -> list[str]:
     if params is None:
         return used
-    known, given = evidence.estimates, [params] if isinstance(params, str) else params
-    names = [known.names[resolve_name(name, known.names, known.refused)] for name in given]
+    names = [evidence.estimates.names[at] for at in read_params(params, evidence.estimates)]
     if not names or set(names) - set(used):
         raise ValueError(f"params must name coefficients that the hypotheses use: {listed(used)}.")
     return names

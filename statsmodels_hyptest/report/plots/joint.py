@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...geometry import AllOf, Expression, Region, coefficients, conjuncts, contains, forms
-from ...hypotheses import Hypothesis, resolve_name
+from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ...models import require_testable
 from ..digits import format_probability
 from .canvas import DARK, LIGHT, ORANGE, add_legend, caption, label, open_axes, set_title
+from .params import read_params
 from .sample import draw_points, points
 
 if TYPE_CHECKING:
@@ -118,11 +119,8 @@ def _outline(
 
 def _pair(evidence: Evidence, used: list[int], params: Sequence[str] | None) -> list[int]:
     estimates = evidence.estimates
-    if params is None:
-        pair = used[:2]  # In a chain these are neighbours.
-    else:
-        given = [params] if isinstance(params, str) else params
-        pair = [resolve_name(name, estimates.names, estimates.refused) for name in given]
+    # In a chain the first two are neighbours.
+    pair = used[:2] if params is None else read_params(params, estimates)
     if len(pair) != 2 or pair[0] == pair[1]:
         raise ValueError(
             'kind="joint" needs two different coefficients. Name them with params=[first, second].'
