@@ -114,6 +114,74 @@ def test_a_factor_and_a_polynomial_match_plain_draws(sample):
     assert best.assured
 
 
+@pytest.mark.parametrize("use_t", [True, False])
+@pytest.mark.parametrize(("levels", "slope"), [(40, 0.1), (3, 3.0)])
+def test_both_tails_of_a_balanced_design_match_quadrature(levels, slope, use_t):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.arange(120) // 2 % levels, "x": [-1, 1] * 60})
+    data["y"] = slope * data.x + data.g % 2 + rng.normal(size=120)
+    res = smf.ols("y ~ C(g) + x", data).fit(use_t=use_t)
+    ranking, df = ht.rank(res), levels - 1
+    # In standard errors, the sizes are independent noncentral chi variables given the variance.
+    between = res.f_test(np.eye(levels + 1)[1:-1]).statistic * df
+    s = np.linspace(0.01, 2, 150)[:, None] if use_t else np.ones((1, 1))
+    weights = stats.chi.pdf(s * res.df_resid**0.5, res.df_resid)
+    x = np.linspace(-40, 40, 400)
+    density = weights / weights.sum() * stats.norm.pdf(x, res.tvalues["x"] * s) * (x[1] - x[0])
+    factor = stats.ncx2(df, between * s**2)
+    fit = [(density * side(x**2)).sum() for side in (factor.sf, factor.cdf)]
+    complexity = [stats.f.cdf(df, 1, df), stats.f.sf(df, 1, df)]
+    assert min(fit) < 1e-5
+    assert_allclose(ranking.fit, fit, rtol=0.05)
+    assert_allclose(ranking.complexity, complexity, rtol=0.05)
+    assert_allclose(ranking.pairwise.max(axis=1), fit, rtol=0.07)
+    odds = fit[0] / fit[1] * complexity[1] / complexity[0]
+    assert_allclose(ranking.bf_complement, [odds, 1 / odds], rtol=0.07)
+
+
+def test_a_factor_among_many_predictors_matches_its_typed_hypothesis():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(300, 9)) + rng.normal(size=(300, 1))).add_prefix("x")
+    data = data.assign(y=data @ np.linspace(0, 0.3, 9) + rng.normal(size=300), g=list("uvw") * 100)
+    res = smf.ols("y ~ g + " + " + ".join(data.columns[:9]), data).fit()
+    ranking = ht.rank(res)
+    typed = res.bayes_order_test(ranking.texts[:2], standardize=True, alternative=None, rtol=0.05)
+    assert typed.fit.max() < 1e-3
+    assert_allclose(ranking.log_fit[:2], typed.log_fit, atol=0.15)
+    assert_allclose(ranking.log_complexity[:2], typed.log_complexity, atol=0.15)
+
+
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_what_the_fit_cannot_test_is_left_out_and_named(sample):
+    data = sample.assign(
+        g=pd.Categorical(sample.g, ["t", "u", "unused", "v", "w"]), twin=1 - sample.d, zero=0.0
+    )
+    ranking = pickle.loads(pickle.dumps(ranked("y ~ g + x + z + d + twin + zero", data)))
+    assert ranking.left_out == ("d", "twin", "zero")
+    assert "cannot test them: 'd', 'twin', 'zero'" in " ".join(ranking.summary().notes)
+    assert_same(ranking, ranked("y ~ g + x + z + d", sample, ["g", "x", "z"]))
+    assert ranked("y ~ x + z + d + twin", data, standardize=False).labels == ("x", "z")
+    for formula, params in ("x + z + d + twin", ["x", "d"]), ("x + d + twin", None):
+        with pytest.raises(ht.ModelError, match="collinear"):
+            ranked(f"y ~ {formula}", data, params)
+
+
+def test_means_slopes_and_joint_fits_are_ranked_as_they_are(sample):
+    res = smf.ols("y ~ g*x", sample).fit()
+    both = {"a": smf.ols("y ~ x", sample[:70]).fit(), "b": smf.ols("y ~ x", sample[70:]).fit()}
+    for estimates in ht.means(res, "g"), ht.slopes(res, "x", "g"), ht.joint(both, independent=True):
+        ranking = ht.rank(estimates, absolute=False, **ROUGH)
+        assert_allclose(ranking.sizes, estimates.summary_frame().coef[list(ranking.labels)])
+        typed = estimates.bayes_order_test(ranking.texts, alternative=None, **ROUGH)
+        assert_allclose(ranking.log_bf_unconstrained, typed.log_bf_unconstrained, atol=0.15)
+    assert ranking.labels == ("x[a]", "x[b]")
+
+
+def test_marginal_effects_are_ranked(sample):
+    margins = smf.logit("d ~ x + z", sample).fit(disp=0).get_margeff()
+    assert_allclose(ht.rank(margins).sizes, abs(margins.margeff))
+
+
 def test_an_interaction_counts_for_what_its_lower_terms_leave(sample):
     res = smf.ols("y ~ x*z", sample).fit()
     left = smf.ols("I(x*z) ~ x + z", sample).fit().resid

@@ -82,6 +82,21 @@ def test_sizes_and_reference_levels_are_each_fits_own(data):
         tabulate(fits, "g[T.v] > g[T.u]")
 
 
+def test_means_slopes_and_joint_fits(data):
+    fits = {start: smf.ols("y ~ g*a", data[start : start + 60]).fit() for start in (0, 60, 120)}
+    for derive in (lambda fit: ht.means(fit, "g")), (lambda fit: ht.slopes(fit, "a", "g")):
+        derived = {name: derive(fit) for name, fit in fits.items()}
+        for options in {}, {"standardize": True}:
+            assert_each_is_its_own_test(derived, "u > v > w; u = v", **options)
+    fits["small"] = smf.ols("y ~ g*a", data[150:]).fit()
+    pairs = [(0, "small"), ("small", 0), (0, 60)]
+    joints = {
+        str(pair): ht.joint({"one": fits[pair[0]], "two": fits[pair[1]]}, independent=True)
+        for pair in pairs
+    }
+    assert_each_is_its_own_test(joints, "a[one] = a[two]; a[one] > a[two]")
+
+
 def test_wide_fits():
     rng = np.random.default_rng(0)
     fits = {i: sm.OLS(rng.normal(size=150), rng.normal(size=(150, 110))).fit() for i in range(2)}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...errors import listed
 from ..digits import (
     format_error,
     format_probability,
@@ -38,7 +39,7 @@ def summarize_ranking(ranking: Ranking) -> Summary:
     evidence = evidence_table(ranking)
     evidence.title = "This predictor is the largest"
     notes = [
-        *_size_notes(ranking),
+        *_predictor_notes(ranking),
         *notes_on(ranking),
         f"Ranks are counted in {ranking.draws} posterior draws, so a probability there has a"
         f" Monte Carlo standard error of at most {format_error(0.5 / ranking.draws**0.5)}."
@@ -78,8 +79,13 @@ def _size_table(ranking: Ranking) -> Table:
     return Table(rows, ["", "size", "df"], title="Size at the estimates")
 
 
-def _size_notes(ranking: Ranking) -> list[str]:
+def _predictor_notes(ranking: Ranking) -> list[str]:
     notes = []
+    if ranking.left_out:
+        notes.append(
+            f"Not ranked, because the fit cannot test them: {listed(ranking.left_out)}. Naming one"
+            " in params gives the reason."
+        )
     if ranked_by(ranking) == "size":
         notes.append(
             "A predictor's size is the standard deviation of its part of the linear predictor. For"

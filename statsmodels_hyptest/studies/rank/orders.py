@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -13,6 +14,7 @@ from ...probability import Distribution, Mass
 from .contest import Contest, chain
 from .draws import OrderSample, Permutation, draw_sizes
 from .predictors import Predictor
+from .sizes import SizeIntegrals
 
 # Longer orders of absolute values are slow to integrate, the more so finely.
 LONG_ORDER = 12
@@ -28,6 +30,7 @@ def probable_orders(
     contest: Contest,
     estimates: Estimates,
     posterior: Distribution,
+    prior: Distribution,
     sample: OrderSample,
     top: int,
     options: Options,
@@ -54,10 +57,21 @@ def probable_orders(
         known, shortlist = search.logs, search.contenders()
 
     # Fresh integrals: the search favours orders with lucky errors.
-    masses = contest.evaluate(chain, shortlist, estimates, options, rng, progress)
-    best = np.argsort(-masses[0, 0], kind="stable")[:top]
-    assured = [sample.assures(log, known) for log in masses[0, 0, best]]
-    return np.array(shortlist)[best], masses[..., best], np.array(assured)
+    if contest.has_sizes and options.method == "auto":
+
+        def under(distribution: Distribution, orders: Any) -> np.ndarray:
+            integrals = SizeIntegrals(contest, distribution, options.rtol / 2**0.5, rng, progress)
+            return np.transpose([integrals.of_order(order) for order in orders])
+
+        fits = under(posterior, shortlist)
+        best = np.argsort(-fits[0], kind="stable")[:top]
+        masses = np.array([fits[:, best], under(prior, np.array(shortlist)[best])])
+    else:
+        masses = contest.evaluate(chain, shortlist, estimates, options, rng, progress)
+        best = np.argsort(-masses[0, 0], kind="stable")[:top]
+        masses = masses[..., best]
+    assured = [sample.assures(log, known) for log in masses[0, 0]]
+    return np.array(shortlist)[best], masses, np.array(assured)
 
 
 def _normal_like(

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import ModelError, listed
 from ...hypotheses.build import quantities
 from ...inference import Source
-from ...models import Estimates, Fit
+from ...models import Estimates, Fit, is_testable
 from ...models.formula import Formula, Term, formulas_of
 from ...quantities.z_scores import z_scores
 
@@ -32,8 +32,10 @@ def has_predictors(fit: Fit) -> bool:
     return not all(design.levels.all() for design in fit.designs)
 
 
-def chosen_predictors(source: Source, params: Any, absolute: bool) -> list[Predictor]:
-    """Return the predictors that the argument `params` names, or all."""
+def chosen_predictors(
+    source: Source, params: Any, absolute: bool
+) -> tuple[list[Predictor], tuple[str, ...]]:
+    """Return the predictors that `params` names, or all that can be tested, and those left out."""
     estimates, fit = source.estimates, source.fit
     if isinstance(params, Mapping):
         chosen = [_named_set(source, str(label), names) for label, names in params.items()]
@@ -43,11 +45,15 @@ def chosen_predictors(source: Source, params: Any, absolute: bool) -> list[Predi
     else:
         at = _slopes(estimates) if params is None else source.positions(params)
         chosen = [_coefficient(estimates, position) for position in at]
+    sound = _testable(source, chosen) if params is None else chosen
+    # With too few left, the refusal of the whole names the cause.
+    left_out = tuple(each.label for each in chosen if each not in sound) * (len(sound) > 1)
+    chosen = sound if left_out else chosen
     _require_rankable(chosen, estimates, absolute)
-    if absolute or isinstance(params, Mapping):
-        return chosen
-    # The sign of a factor with two levels is that of one level against the other.
-    return [each._replace(label=estimates.names[each.positions[0]]) for each in chosen]
+    if not absolute and not isinstance(params, Mapping):
+        # The sign of a factor with two levels is that of one level against the other.
+        chosen = [each._replace(label=estimates.names[each.positions[0]]) for each in chosen]
+    return chosen, left_out
 
 
 def in_coordinates(
@@ -55,6 +61,11 @@ def in_coordinates(
 ) -> tuple[Estimates, list[Predictor]]:
     """Return the estimates of the predictors' coordinates, and the predictors among those."""
     blocks = [_coordinates(source, each) for each in predictors]
+    if empty := [p.label for p, block in zip(predictors, blocks, strict=True) if not len(block)]:
+        raise ModelError(
+            f"{listed(empty)} adds nothing to the linear predictor on the fitted rows, so it"
+            " has no rank. Name the other predictors in params."
+        )
     matrix = np.vstack(blocks)
     directions = matrix if absolute else matrix[1:] - matrix[0]
     has_terms = any(each.terms for each in predictors)
@@ -78,6 +89,21 @@ def in_coordinates(
     places = np.split(np.arange(len(matrix)), np.cumsum([len(block) for block in blocks[:-1]]))
     pairs = zip(predictors, places, strict=True)
     return estimates, [each._replace(positions=tuple(at.tolist())) for each, at in pairs]
+
+
+def _testable(source: Source, predictors: list[Predictor]) -> list[Predictor]:
+    estimates = source.estimates
+    alone = is_testable(estimates)
+
+    def has_size(predictor: Predictor) -> bool:
+        """A factor with an unused level has one, although that level has no coefficient."""
+        matrix = _coordinates(source, predictor)
+        sized = estimates.transform(matrix, list(map(str, range(len(matrix)))))
+        return len(matrix) > 0 and bool(is_testable(sized).all())
+
+    if alone.all():
+        return predictors
+    return [p for p in predictors if (has_size(p) if p.terms else alone[p.positions[0]])]
 
 
 def _coefficient(estimates: Estimates, position: int) -> Predictor:
@@ -193,9 +219,7 @@ def _coordinates(source: Source, predictor: Predictor) -> np.ndarray:
     contribution = source.vocabulary.contribution
     assert contribution is not None
     matrix = contribution(predictor.positions)
-    if not len(matrix):
-        raise ModelError(
-            f"'{predictor.label}' adds nothing to the linear predictor on the fitted rows, so it"
-            " has no rank. Name the other predictors in params."
-        )
+    if len(matrix) != 1:  # With the first axis through the estimates, it alone is nearly the size.
+        axes = np.linalg.qr((matrix @ source.estimates.params)[:, None], "complete")[0]
+        return axes.T @ matrix
     return -matrix if matrix[0, first] < 0 else matrix

@@ -1,11 +1,10 @@
-"""Which predictor matters most."""
+"""The result of a ranking, and what it works out on request."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,12 +17,9 @@ from ...inference import (
     frame_columns,
     plain,
     progress_bar,
-    read_source,
-    row_weights,
     warn_if_inaccurate,
 )
-from ...models import Estimates, open_fit
-from ...options import DEFAULTS, Options, read_count, read_flag, read_options, seeded, takes_options
+from ...options import DEFAULTS, Options, read_count, read_options
 from ...probability import Mass
 from ...report import plots
 from ...report.digits import share_error
@@ -31,7 +27,7 @@ from ...report.summaries.rank import ranked_by, summarize_ranking
 from .contest import Contest, chain
 from .draws import OrderSample, sample_orders
 from .orders import LONG_ORDER, ROUGH_RTOL, probable_orders
-from .predictors import chosen_predictors, has_predictors, in_coordinates
+from .sizes import SizeIntegrals
 from .weighing import shared_prior, weighed
 
 if TYPE_CHECKING:
@@ -40,8 +36,6 @@ if TYPE_CHECKING:
 
 _MOST_DRAWS = 1_000_000
 _MOST_ORDERS = 100
-# The size of several coefficients has a curved boundary, which is slow to integrate finely.
-_SIZES_RTOL = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +49,13 @@ class Ranking(OrderTestResults):
         ``g #1``, ``g #2`` and so on, whose squares add up to the square of the size.
     seed : int
         Seeds whatever is computed on request, so that asking twice gives the same digits.
+    left_out : tuple of str
+        The predictors that the fit cannot test, such as collinear ones.
     """
 
     rows: Contest  # type: ignore[assignment]
     seed: int
+    left_out: tuple[str, ...] = ()
 
     @property
     def absolute(self) -> bool:
@@ -137,7 +134,15 @@ class Ranking(OrderTestResults):
         rng = np.random.default_rng([self.seed, 1])
         with progress_bar("Searching orders", "points") as progress:
             orders, masses, assured = probable_orders(
-                self.rows, self.estimates, self.posterior, self._sample, top, options, rng, progress
+                self.rows,
+                self.estimates,
+                self.posterior,
+                self.prior.of_row(0),
+                self._sample,
+                top,
+                options,
+                rng,
+                progress,
             )
         fit, complexity = (Mass(*fields[..., None]) for fields in masses)
         warn_if_inaccurate(fit, complexity, ["the orders"], options, stacklevel=2)
@@ -189,13 +194,20 @@ class Ranking(OrderTestResults):
     @cached_property
     def _pairwise(self) -> np.ndarray:
         rng, k = np.random.default_rng(self.seed), len(self.labels)
-        above, below = np.triu_indices(k, 1)
-        pairs = np.column_stack([above, below]).tolist()
+        pairs, logs = np.transpose(np.triu_indices(k, 1)), np.full((k, k), np.nan)
+        are_flat = np.array([len(each.positions) == 1 for each in self.rows.predictors])[pairs].all(
+            1
+        )
         with progress_bar("Comparing pairs", "points") as bar:
-            mass = self.rows.probabilities(pairs, self.estimates, self.options, rng, progress=bar)
-        matrix = np.full((k, k), np.nan)
-        matrix[above, below], matrix[below, above] = plain(mass.log), plain(mass.log_complement)
-        return matrix
+            flat = pairs[are_flat]
+            mass = self.rows.probabilities(
+                flat.tolist(), self.estimates, self.options, rng, progress=bar
+            )
+            logs[*flat.T], logs[*flat.T[::-1]] = mass.log, mass.log_complement
+            integrals = SizeIntegrals(self.rows, self.posterior, self.options.rtol, rng, bar)
+            for pair in pairs[~are_flat]:
+                logs[pair, pair[::-1]] = integrals.each_largest(pair).log
+        return plain(logs)
 
     def _with(self, options: Options, progress: tqdm) -> Self:
         if options.fraction == self.options.fraction:
@@ -205,75 +217,3 @@ class Ranking(OrderTestResults):
             rng = np.random.default_rng(options.rng)
             masses = weighed(self.rows, self.estimates, prior, options, rng, progress, masses[0])
         return replace(self, options=options, prior=prior, masses=masses)
-
-
-@takes_options(without=["alternative", "standardize"])
-def rank(
-    res: Any,
-    params: Iterable[str] | Mapping[str, str | Iterable[str]] | None = None,
-    absolute: bool = True,
-    *,
-    standardize: bool | Literal["delta"] | None = None,
-    **options: Any,
-) -> Ranking:
-    """Weigh, for each predictor, the evidence that it matters most.
-
-    Predictors are ranked by size: the standard deviation of their part of the linear predictor,
-    which for a single column is the absolute standardized coefficient. A factor, a spline or a
-    polynomial is one predictor, and an interaction counts for what its lower-order terms leave.
-    Rescaling, centring or recoding a variable therefore changes nothing.
-
-    The rows cover everything, so there is no `alternative`, and `prior_weights` has one weight a
-    predictor. Where a predictor has several coefficients, `rtol` defaults to 0.02.
-
-    Parameters
-    ----------
-    res : statsmodels results or Estimates
-        The fit.
-    params : list of str or dict, optional
-        The predictors to rank, from 2 to 200. The default is all, without intercepts and terms
-        such as ``ar.L1``. A dict makes sets of names into one predictor each, as in
-        ``{"family": ["single", "poverty"], "urban": "urban"}``.
-    absolute : bool, default True
-        If False, the most positive coefficient comes first. Each predictor then needs to be
-        a single column.
-    standardize : bool or "delta", optional
-        The default standardizes wherever the fit has a design matrix with predictors. False ranks
-        the raw coefficients, each on its own, as for `Estimates`. ``"delta"`` also carries the
-        sampling error of the standard deviations, as bain does.
-    {options}
-
-    Returns
-    -------
-    Ranking
-        A test indexed by predictor, which also has ``sizes``, ``rank_probabilities``,
-        ``pairwise`` and ``orders()``.
-
-    Examples
-    --------
-    >>> import statsmodels.api as sm
-    >>> import statsmodels.formula.api as smf
-    >>> import statsmodels_hyptest as ht
-    >>> data = sm.datasets.statecrime.load_pandas().data
-    >>> res = smf.ols("murder ~ poverty + single + urban + hs_grad", data).fit()
-    >>> ht.rank(res).pmp.idxmax()
-    'single'
-    """
-    if standardize is None:
-        standardize = not isinstance(res, Estimates) and has_predictors(open_fit(res))
-    absolute = read_flag("absolute", absolute)
-    source = read_source(res, read_options(options | {"standardize": standardize}))
-    if source.options.alternative == "unconstrained":
-        raise ValueError("alternative does not apply to rank: one predictor is always the largest.")
-    chosen = source.options._replace(alternative=None)
-    predictors = chosen_predictors(source, params, absolute)
-    estimates, predictors = in_coordinates(source, predictors, absolute)
-    labels = [each.label for each in predictors]
-    contest = Contest(tuple(predictors), absolute, row_weights(chosen.prior_weights, labels))
-    if contest.has_sizes and "rtol" not in options:
-        chosen = chosen._replace(rtol=_SIZES_RTOL)
-    prior, rng = shared_prior(contest, estimates, chosen), np.random.default_rng(chosen.rng)
-    with progress_bar("Ranking", "points") as progress:
-        masses = weighed(contest, estimates, prior, chosen, rng, progress)
-    warn_if_inaccurate(*masses, labels, chosen, stacklevel=2)
-    return Ranking(estimates, seeded(chosen, rng), contest, prior, masses, int(rng.integers(2**63)))

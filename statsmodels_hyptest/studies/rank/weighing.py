@@ -8,10 +8,11 @@ from tqdm import tqdm
 from ...inference import Batch
 from ...models import Estimates
 from ...options import Options
-from ...priors.prior import RowPriors, priors_for
-from ...probability import Mass
+from ...priors.prior import RowPriors, posterior_of, priors_for
+from ...probability import Distribution, Mass
 from . import chances
 from .contest import Contest, largest
+from .sizes import SizeIntegrals
 
 # The complexities' part of rtol where shared draws give them, which leaves the fits 0.8 of it.
 _SHARE = 0.6
@@ -19,10 +20,8 @@ _SHARE = 0.6
 
 def shared_prior(contest: Contest, estimates: Estimates, options: Options) -> RowPriors:
     """Return the prior of the first row for all: their boundaries meet in the same points."""
-    first, count = (
-        priors_for(contest.stated(largest), Batch.of([estimates]), options),
-        len(contest.labels),
-    )
+    first = priors_for(contest.stated(largest), Batch.of([estimates]), options)
+    count = len(contest.labels)
     return RowPriors(first.centres.repeat(count, axis=0), first.scale, first.scale_matters * count)
 
 
@@ -36,17 +35,18 @@ def weighed(
     fit: Mass | None = None,
 ) -> tuple[Mass, Mass]:
     """Return the rows' fit, unless it is given, and their complexity, with shape (1, rows)."""
-    count, predictors = len(contest.predictors), contest.predictors
-    # The others come by their width, so that all predictors of one width share a region.
-    orders = np.array(
-        [
-            [first, *sorted(others, key=lambda each: len(predictors[each].positions))]
-            for first, *others in contest.each_first()
-        ]
-    )
+    count, orders = len(contest.predictors), np.array(contest.each_first())
+    if contest.has_sizes and options.method == "auto":
+
+        def under(distribution: Distribution) -> Mass:
+            integrals = SizeIntegrals(contest, distribution, options.rtol / 2**0.5, rng, progress)
+            return Mass(*np.array(integrals.each_largest(range(count)))[:, None])
+
+        return fit or under(posterior_of(Batch.of([estimates]), options)), under(prior.of_row(0))
+
     known = {} if fit is None else {"fit": np.array(fit)[:, 0]}
     complexity = np.full((len(Mass._fields), count), np.nan)
-    is_plain = not (contest.has_sizes or prior.centres.any() or options.method == "sampling")
+    is_plain = options.method == "auto" and not prior.centres.any()
     if fit is None and is_plain and count >= chances.FEWEST:
         scale, rtol = prior.scale.matrix[0], _SHARE * options.rtol
         complexity = chances.chances_of_largest(scale, contest.absolute, rtol, rng, progress)

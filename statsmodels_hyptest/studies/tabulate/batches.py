@@ -123,7 +123,8 @@ def _shared(estimates: Estimates) -> Hashable:
     """Return all that a `Batch`, and its header, take from the first member."""
     e, groups = estimates, estimates.groups
     cells = groups and (groups.labels, groups.sizes.tobytes())
-    return e.nobs, e.df_resid, e.k, e.unit, e.model, e.cov_type, e.scale, e.scaling, cells
+    labels = e.unit, e.model, e.cov_type, e.scale, e.scaling, e.derivation
+    return e.nobs, e.df_resid, e.k, cells, labels
 
 
 def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Rows, Options]:

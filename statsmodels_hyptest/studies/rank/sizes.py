@@ -1,0 +1,114 @@
+"""The masses of orders in which some predictors have several coordinates.
+
+Their regions are curved, and the sampler for any curved region is slow in so many dimensions. Two
+sources of weighted points are tried before it. Tilting suits few predictors, however many
+coordinates they have. A flat region that encloses the curved one suits many single coefficients.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+from tqdm import tqdm
+
+from ...geometry import Region
+from ...probability import Distribution, Mass, integrate, weighted_points
+from .contest import Contest, Statement, chain, largest
+from .predictors import Predictor
+from .tilting import tilted_points
+
+# Where a source would need more points than these, the next is tried. Tilting gets a second turn.
+_MOST_POINTS = 200_000, 500_000, 3_000_000
+
+
+class SizeIntegrals(NamedTuple):
+    """Integrates hypotheses on a contest's predictors under one distribution."""
+
+    contest: Contest
+    distribution: Distribution
+    rtol: float
+    rng: np.random.Generator
+    progress: tqdm
+
+    def each_largest(self, among: Sequence[int]) -> Mass:
+        """Return, for each of some predictors, the mass in which it is the largest of them."""
+        finer = self._replace(rtol=self.rtol / 2**0.5)
+        orders = ([first, *(each for each in among if each != first)] for first in among)
+        logs, errors = np.transpose([finer._own_side(largest, order) for order in orders])
+        # The masses add up to 1, so the others' give each one's complement, however small.
+        others = np.where(np.eye(len(logs)), -np.inf, logs)
+        with np.errstate(all="ignore"):
+            rest, total = special.logsumexp(others, axis=1), special.logsumexp(logs)
+            spread = np.sqrt(np.nansum((np.exp(others - rest[:, None]) * errors) ** 2, axis=1))
+            odds_error, logs, rest = np.hypot(errors, spread), logs - total, rest - total
+            return Mass(logs, odds_error * np.exp(rest), rest, odds_error * np.exp(logs))
+
+    def of_order(self, order: Sequence[int]) -> np.ndarray:
+        """Return the fields of the `Mass` of one order."""
+        log, error = self._replace(rtol=self.rtol * 0.8)._own_side(chain, order)
+        if log > np.log(0.2):  # The complement's error counts too.
+            return self._integrated(_region(chain, self.contest, order), complement=True)
+        rest = np.log1p(-np.exp(log))
+        return np.array([log, error, rest, error * np.exp(log - rest)])
+
+    def _own_side(self, state: Statement, order: Sequence[int]) -> tuple[float, float]:
+        blocks = [self.contest.predictors[each].positions for each in order]
+        at = np.concatenate(blocks)
+        loc, scale, df = self.distribution
+        used = Distribution(loc[:, at], scale[:, at[:, None], at], df)
+        owns = np.eye(len(blocks)).repeat(list(map(len, blocks)), axis=1)
+        signs = (owns[:1] if state is largest else owns[:-1]) - owns[1:]
+
+        flat = [int(own.argmax()) for own in owns if own.sum() == 1]
+        if state is largest:  # What exceeds a size exceeds each of its coordinates.
+            flat = list(range(len(at))) * (len(blocks[0]) == 1)
+        singles = Contest(tuple(Predictor("x", (each,)) for each in flat), True, ())
+        tilted = tilted_points(signs, used, self.rng)
+        enclosed: Iterable[tuple[np.ndarray, np.ndarray]] = ()
+        if len(flat) > 1:
+            enclosed = weighted_points(_region(state, singles, range(len(flat))), used, self.rng)
+        for points, most in zip([tilted, enclosed, tilted], _MOST_POINTS, strict=True):
+            if found := self._summed(points, signs, most):
+                return found
+        log, error, *_ = self._integrated(_region(state, self.contest, order), complement=False)
+        return log, error
+
+    def _summed(
+        self, points: Iterable[tuple[np.ndarray, np.ndarray]], signs: np.ndarray, most: int
+    ) -> tuple[float, float] | None:
+        """Return the log mass and its error, or None once it seems to need over `most` points."""
+        log_total = log_squares = -np.inf
+        drawn = 0
+        with np.errstate(all="ignore"):
+            for rounds, (x, logs) in enumerate(points, start=1):
+                drawn += len(logs)
+                self.progress.update(len(logs))
+                inside = logs[(signs @ x**2 > 0).all(axis=0)]
+                log_total = np.logaddexp.reduce(inside, initial=log_total)
+                log_squares = np.logaddexp.reduce(2 * inside, initial=log_squares)
+                # The squared weights bound the variance. With no point inside, it is that of one.
+                error = np.fmin(np.exp(log_squares / 2 - log_total), 1.0)
+                if error <= self.rtol:
+                    return log_total - np.log(rounds), error
+                if drawn * error**2 > most * self.rtol**2:
+                    break
+        return None
+
+    def _integrated(self, region: Region, complement: bool) -> np.ndarray:
+        return np.ravel(
+            integrate(
+                region,
+                self.distribution,
+                rtol=self.rtol,
+                complement=complement,
+                rng=self.rng,
+                progress=self.progress,
+            )
+        )
+
+
+def _region(state: Statement, contest: Contest, order: Sequence[int]) -> Region:
+    return state("", contest.in_order(order)).pieces[0].region
