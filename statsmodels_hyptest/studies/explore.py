@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from ..inference import (
     read_source,
     rows_of,
 )
+from ..models import is_testable
 from ..options import (
     read_options,
     takes_options,
@@ -44,12 +46,15 @@ class Exploration(report.Displayed):
     ----------
     names : tuple of str
         The coefficients explored.
+    skipped : tuple of str
+        Those left out because the fit cannot test them, such as collinear ones.
     """
 
     names: tuple[str, ...]
     pmp: LogValue  # shape (names, signs)
     prior_probabilities: Mapping[str, float]
     header: Mapping[str, str]
+    skipped: tuple[str, ...] = ()
 
     pmp_negative = column("pmp_negative", "posterior probability of being negative.")
     pmp_zero = column("pmp_zero", "posterior probability of being zero.")
@@ -88,7 +93,7 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
     res : statsmodels results or Estimates
         The fit.
     params : str or list of str, optional
-        The coefficients to explore. The default is all.
+        The coefficients to explore. The default is all that the fit can test.
     {options}
 
     Returns
@@ -102,7 +107,11 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
         raise ValueError("alternative does not apply to explore: the three signs cover everything.")
     require_scale(chosen, "it gives zero no density. Explore with the default prior.")
     chosen = chosen._replace(alternative=None, prior_weights=chosen.prior_weights or _WEIGHTS)
-    positions = range(len(names)) if params is None else source.positions(params)
+    usable = is_testable(source.estimates)
+    if params is None and usable.any():
+        positions, skipped = np.flatnonzero(usable).tolist(), tuple(compress(names, ~usable))
+    else:  # What cannot be tested is refused below, with its cause.
+        positions, skipped = source.positions(names if params is None else params), ()
 
     # The same three hypotheses for every coefficient: batches of one-dimensional problems.
     (x,) = quantities(["x"], absolute=False)
@@ -120,4 +129,4 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
             headers.append(describe_setup(estimates, chosen, prior.scale, centre))
             progress.update(len(alike))
     weights = dict(zip(_SIGNS, rows.weights, strict=True))
-    return Exploration(explored, LogValue(*pmp[:, positions]), weights, merged(headers))
+    return Exploration(explored, LogValue(*pmp[:, positions]), weights, merged(headers), skipped)

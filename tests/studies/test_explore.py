@@ -93,3 +93,17 @@ def test_refusals(res, arguments, message):
 def test_needs_a_sample_size():
     with pytest.raises(ht.ModelError, match="nobs"):
         ht.explore(ht.Estimates([1.0], [1.0]))
+
+
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_collinear_columns_are_left_out_unless_named(data):
+    res = smf.ols("y ~ a + z + twice", data.assign(twice=2 * data.z)).fit()
+    found = ht.explore(res)
+    clean = ht.explore(smf.ols("y ~ a + z", data).fit(), ["Intercept", "a"])
+    pd.testing.assert_frame_equal(found.summary_frame(), clean.summary_frame())
+    assert found.skipped == ("z", "twice")
+    assert "'z', 'twice'" in " ".join(str(found.summary()).split())
+    with pytest.raises(ht.ModelError, match="collinear"):
+        ht.explore(res, "z")
+    with pytest.raises(ht.ModelError, match="collinear"):
+        ht.explore(smf.ols("y ~ 0 + z + I(2 * z)", data).fit())

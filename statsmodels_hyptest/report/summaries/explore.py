@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...errors import listed
 from ...options import Options
 from ..digits import (
     format_probability,
@@ -29,6 +30,11 @@ def summarize_exploration(exploration: Exploration) -> Summary:
         f"Posterior probabilities, for each coefficient on its own. Prior ones: {priors}.",
         "They depend on the prior's scale, which the option fraction sets.",
     ]
+    if exploration.skipped:
+        notes.append(
+            f"Left out, because the fit cannot test them: {listed(exploration.skipped)}."
+            " Name one in params to see why."
+        )
     if np.isnan(exploration.pmp.log).any():
         notes.append(
             "No draws were counted on one side of zero where the probabilities are missing."
