@@ -91,7 +91,10 @@ class Design:
         totals = np.append(0, np.cumsum(self.spread[0]))
         counted = slice(None) if self.weights is None else self.weights > 0
         found = np.zeros(len(totals) - 1, dtype=bool)
-        for start, stop in np.argwhere(np.abs(totals - totals[:, None] - 1) < 1e-9):
+        order = np.argsort(totals, kind="stable")
+        stops = order[np.searchsorted(totals[order], totals + 1 - 1e-9) % len(order)]
+        for start in np.flatnonzero(np.abs(totals[stops] - totals - 1) < 1e-9):
+            stop = stops[start]
             if start < stop and np.allclose(self.exog[:, start:stop].sum(axis=1)[counted], 1):
                 found[start:stop] = True
                 break

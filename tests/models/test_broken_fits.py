@@ -232,5 +232,5 @@ def test_a_robust_regression_that_stops_far_from_its_optimum_is_refused(data):
 def test_a_cox_fit_with_a_nan_covariance_is_refused_for_that(data):
     data.loc[data.time.idxmin(), "event"] = 0  # statsmodels gives this row no score residual
     res = smf.phreg("time ~ a + b", data, status=data.event).fit(groups=data.id)
-    with pytest.raises(ht.ModelError, match="covariance is NaN"):
+    with pytest.raises(ht.ModelError, match="no covariance"):
         read_estimates(res)

@@ -12,7 +12,8 @@ from numpy.testing import assert_allclose
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.models import is_testable
+from statsmodels_hyptest.models import is_testable, open_fit
+from statsmodels_hyptest.models.checks import refit
 from tests.models.outcomes import assert_right_or_refused
 from tests.reading import read_estimates
 
@@ -59,6 +60,22 @@ def test_a_redundant_column(data, name, extra):
     rtol = 0.02 if name == "QuantReg" else 1e-4  # its iterations stop at another vertex
     for options in ({}, {"standardize": True}, {"fraction": 2}):
         assert_same(res, clean, rtol=rtol, **options)
+
+
+@pytest.mark.parametrize("name", COVARIANCES[:3])
+def test_a_wide_fit_needs_no_refit(data, name, monkeypatch):
+    monkeypatch.setattr(refit, "WIDE", 5)
+    data["treated"] = 1.0 * (data.z > 1)
+    res, clean = (COLLINEAR[name](f"a + b + treated + g{more}", data) for more in (" + I(2*b)", ""))
+    assert open_fit(res).refit is None
+    for options in ({}, {"standardize": True}):
+        assert_same(res, clean, "a > treated; a = 0; g[T.v] = 0", rtol=1e-9, **options)
+
+
+@pytest.mark.parametrize("extra", ["I(2 * z)", "I(0 * z)"])
+def test_a_fit_whose_singular_hessian_left_it_no_covariance(data, extra):
+    res = smf.logit(f"event ~ a + b + z + {extra}", data).fit(method="bfgs", disp=0)
+    assert_same(res, smf.logit("event ~ a + b + z", data).fit(disp=0), rtol=1e-3)
 
 
 def test_schooling_beside_fixed_effects():
@@ -158,6 +175,20 @@ def test_rows_of_zero_weight(data, name):
     res, clean = WEIGHTED[name](data), WEIGHTED[name](data[data.v > 0])
     for options in ({}, {"standardize": True}):
         assert_same(res, clean, **options)
+
+
+@pytest.mark.parametrize("name", ["nonrobust", "cluster", "GLM"])
+@pytest.mark.parametrize("groups", [None, "g"])
+def test_groups_count_neither_absent_rows_nor_redundant_columns(data, name, groups):
+    data["v"], data["twice"] = data.w * (data.t > 1) * (data.g != "w"), 2 * data.z
+
+    def fit(terms, d):
+        if name == "GLM":
+            return smf.glm(f"event ~ {terms}", d, family=BINOMIAL(), var_weights=d.v).fit()
+        return smf.wls(f"y ~ {terms}", d, weights=d.v).fit(**covariance(name, d))
+
+    res, clean = fit("g + z + twice", data), fit("g + z", data[data.v > 0])
+    assert_same(res, clean, "g[T.v] = 0", groups=groups)
 
 
 def test_all_three_at_once(data):

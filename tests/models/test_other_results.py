@@ -78,7 +78,7 @@ ROUTES = {
     "Theil": (lambda d: TheilGLS(d.y, design(d), np.eye(3)[1:]).fit(10.0), "penalised"),
     "factors by EM": (
         lambda d: sm.tsa.DynamicFactorMQ(d[["y", "z", "share"]].to_numpy()).fit(maxiter=2, disp=0),
-        "no covariance|covariance is NaN",
+        "no covariance",
     ),
 }
 
@@ -162,6 +162,14 @@ def test_a_saturated_fit_with_known_variances(data, spelling):
     res = smf.wls("y ~ a", data[:2], weights=[1, 4]).fit(cov_type=spelling)
     assert res.bayes_order_test("a > 0").fit["H1"] == pytest.approx(
         stats.norm.cdf(res.tvalues["a"])
+    )
+
+
+def test_columns_of_linearmodels_with_several_levels(data):
+    columns = pd.MultiIndex.from_tuples([("a", "x"), ("b", "x")])
+    res = lm.IV2SLS(data.y, data[["a", "b"]].set_axis(columns, axis=1), None, None).fit()
+    assert ht.bayes_order_test(res, "a_x < 0").fit["H1"] == pytest.approx(
+        stats.norm.sf(res.tstats.iloc[0])
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..design import Design
+from ..inputs import as_names
 from .adapter import Adapter, Names, class_names, consecutive
 from .sample import Sample, of_clusters
 
@@ -17,7 +18,7 @@ def panel(res: Any, names: Names) -> list[Design]:
         model
     )
     frame = model.exog.dataframe
-    columns = [column for column, name in enumerate(frame.columns.tolist()) if str(name) in names]
+    columns = np.isin(as_names(frame.columns), names)
     design = consecutive(
         frame.to_numpy()[:, columns],
         weights=model.weights.dataframe.to_numpy()[:, 0],
@@ -49,7 +50,7 @@ def instrumental(res: Any, names: Names) -> list[Design]:
     absorbing = not hasattr(model, "endog")
     parts = [model.exog] if absorbing else [model.exog, model.endog]
     design = consecutive(
-        np.hstack([part.ndarray[:, [str(col) in names for col in part.cols]] for part in parts]),
+        np.hstack([part.ndarray[:, np.isin(as_names(part.cols), names)] for part in parts]),
         weights=model.weights.ndarray[:, 0],
         response=model.dependent.ndarray[:, 0],
         absorbs_means=absorbing,

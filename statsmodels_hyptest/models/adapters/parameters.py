@@ -27,25 +27,22 @@ def data_removed(res: Any) -> bool:
 
 
 def covariance(res: Any) -> Any:
-    """Return ``cov_params()``, or the ``cov`` of linearmodels."""
-    source = getattr(res, "cov_params", None)
-    if source is None:
-        source = getattr(res, "cov", None)
-    if source is None:
+    """Return ``cov_params()``, or the ``cov`` of linearmodels; NaN if it cannot be computed."""
+    try:
+        source = getattr(res, "cov_params", None)
+        source = getattr(res, "cov", None) if source is None else source
+        cov = source() if callable(source) else source
+    except (AttributeError, KeyError, NotImplementedError, TypeError, ValueError) as error:
+        if data_removed(res):
+            raise ModelError(REMOVED.format("compute the covariance")) from error
+        # The checks look for the cause, which a refit may remove.
+        return np.full((np.size(res.params),) * 2, np.nan)
+    if cov is None:
         raise ModelError(
             f"{type(res).__name__} has no covariance of its parameters. If you have one from "
             "elsewhere, such as a bootstrap, pass Estimates(params, cov)."
         )
-    try:
-        return source() if callable(source) else source
-    except (AttributeError, KeyError, NotImplementedError, TypeError, ValueError) as error:
-        if data_removed(res):
-            raise ModelError(REMOVED.format("compute the covariance")) from error
-        raise ModelError(
-            "The fit has no covariance of its parameters: its Hessian was skipped or could not be "
-            "inverted. Look for collinear or badly scaled predictors, for separation and for a "
-            "dispersion of 0, and refit."
-        ) from error
+    return cov
 
 
 def vector(res: Any) -> Coefficients:

@@ -172,6 +172,7 @@ STATE_SPACE = Adapter(
     sample=_observed_periods,
     untestable=_untestable,
     remainder=_remainder,
+    smooth=False,
     remedy="Rescale the series and any regressors to standard deviations near 1, and refit with "
     "maxiter=500 (for ARIMA, method_kwargs={'maxiter': 500}).",
 )

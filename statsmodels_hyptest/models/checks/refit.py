@@ -14,6 +14,24 @@ from ..fit import Fit, unchecked
 from ..flaws import TOLERATED, Flaw
 from ..subspaces import pivots, placed
 from .convergence import NEGLIGIBLE
+from .rank import is_ruined
+
+# From this many columns, a refit by least squares keeps a user waiting.
+WIDE = 200
+# The covariances that count no columns, or count them in one factor.
+SIMPLE = ("nonrobust", "HC0", "HC1", "HC2", "HC3", "cluster")
+
+
+def cov_without_refit(fit: Fit, null: np.ndarray) -> np.ndarray | None:
+    """Return a wide least-squares fit's covariance, if its pseudoinverse did a refit's work."""
+    k, nullity = null.shape
+    if not (k >= WIDE and fit.least_squares and fit.cov_type in SIMPLE):
+        return None
+    if fit.model.rank != k - nullity or is_ruined(fit.cov, null):
+        return None
+    if fit.cov_type == "cluster" and fit.results.cov_kwds["use_correction"]:
+        return fit.cov * ((fit.model.nobs - k) / (fit.model.nobs - k + nullity))
+    return fit.cov
 
 
 def refit_without(
@@ -36,7 +54,7 @@ def refit_without(
     try:
         with warnings.catch_warnings(action="ignore"):
             results = fit.adapter.refit(fit.results, rows, columns, start)
-    except (ValueError, ZeroDivisionError) as error:
+    except (TypeError, ValueError, ZeroDivisionError) as error:  # TypeError from a subclass
         raise ModelError(reason) from error
     refit = unchecked(results, tuple(fit.names[position] for position in kept))
     check(refit)

@@ -10,7 +10,7 @@ from ..flaws import Flaw
 from ..newton import Remainder
 from ..subspaces import pivots, placed
 from . import convergence, rank, separation
-from .refit import refit_without
+from .refit import cov_without_refit, refit_without
 from .residuals import require_residuals
 from .variance import constraint_rows, without_variance
 
@@ -95,12 +95,14 @@ def _check_rank(fit: Fit, design: Design) -> None:
     loadings = np.hstack([placed(null, each, len(fit.names)) for each in design.positions])
     if null.size:
         fit.flaws.append(Flaw(loadings, reason))
-    if fit.adapter.refit:
+    if absent is None and (cov := cov_without_refit(fit, loadings)) is not None:
+        fit.cov = cov
+    elif fit.adapter.refit:
         refit_without(fit, loadings, absent, reason, check_fit)
+        return
     elif absent is not None or rank.is_ruined(fit.cov, loadings):
         raise ModelError(reason)
-    else:
-        design.redundant[pivots(null)] = True
+    design.redundant[pivots(null)] = True
 
 
 def _collinear(fit: Fit, design: Design, null: np.ndarray) -> str:

@@ -31,8 +31,9 @@ def without_variance(fit: Fit) -> dict[str, str]:
     usable &= np.isfinite(fit.cov[:, usable]).all(axis=1)
     if not usable.any():
         raise ModelError(
-            "The fit's covariance is NaN or negative throughout. Look for collinear predictors "
-            "and parameters at a bound, or choose another cov_type, and refit."
+            "The fit has no covariance of its parameters: it was skipped, or is NaN or negative "
+            "throughout. Look for badly scaled predictors and for parameters at a bound, such as "
+            "a dispersion of 0, or choose another cov_type, and refit."
         )
     reason = "its variance is NaN or negative in the fit's covariance; try another cov_type"
     return dict.fromkeys(np.compress(~usable, fit.names).tolist(), reason)
