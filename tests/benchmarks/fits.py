@@ -1,14 +1,11 @@
-"""How fits are judged: `python -m tests.benchmarks.fits [sweep | defaults | speed]`.
+"""How well fits are judged, and what the checks cost.
 
 The sweep fits each model with its response or one column in other units, by each optimizer. Every
 such fit must be refused, or give posterior probabilities within 0.05 of the well-scaled fit's.
 """
 
 import re
-import sys
-import time
 import warnings
-from collections import Counter
 from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
@@ -16,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from scipy import stats
 from statsmodels.discrete.conditional_models import ConditionalLogit, ConditionalPoisson
 from statsmodels.discrete.truncated_model import HurdleCountModel, TruncatedLFPoisson
@@ -25,11 +23,13 @@ from statsmodels.othermod.betareg import BetaModel
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.models import is_testable, open_fit, read_estimates
+from tests.benchmarks.timing import seconds
 from tests.conftest import simulate
 
 UNITS = (1e-6, 1e-3, 1e2, 1e4, 1e6, 1e9)
 OPTIMIZERS = ("newton", "bfgs", "lbfgs", "nm", "cg", "powell")
 TOLERANCE = 0.05
+SEEDS = 50  # of default fits; the first two are also rescaled
 SLOPE = r"(^|[._])(a|b|x1|x2)($|\[)"  # the names that models give the coefficients of a and b
 FAMILIES = sm.families
 
@@ -166,35 +166,26 @@ def rescaled(name, seed, units=UNITS, methods=None):
             yield f"{name}, seed {seed}, {column} * {unit:g}, {method}", pd.Series(errors).max()
 
 
-def sweep(names, seeds=2):
-    counts = Counter()
-    for name, seed in product(names, range(seeds)):
-        for label, error in rescaled(name, seed):
-            counts["refused" if np.isnan(error) else "right" if error < TOLERANCE else "wrong"] += 1
-            if error >= TOLERANCE:
-                print(f"off by {error:.2f}: {label}")
-    print("Rescaled fits:", dict(counts))
+def judgement_rows(settings):
+    yield "Model", "Default fits refused", "Rescaled: right", "Refused", "Off by 0.05 or more"
+    total = np.zeros(4, dtype=int)
+    seeds = range(settings.seed, settings.seed + SEEDS)
+    for name, case in CASES.items():
+        defaults = [probabilities(case, data_of(seed)) for seed in seeds]
+        errors = np.array([error for seed in seeds[:2] for _, error in rescaled(name, seed)])
+        refused = [found is not None and np.isnan(found).any() for found in defaults]
+        counts = [
+            *map(np.sum, (refused, errors < TOLERANCE, np.isnan(errors), errors >= TOLERANCE))
+        ]
+        total += counts
+        yield name, f"{counts[0]} of {SEEDS}", *map(str, counts[1:])
+    yield "All", f"{total[0]} of {SEEDS * len(CASES)}", *map(str, total[1:])
 
 
-def defaults(names, seeds=20):
-    refused = Counter()
-    for name, seed in product(names, range(seeds)):
-        found = probabilities(CASES[name], data_of(seed))
-        refused[name] += int(found is not None and np.isnan(found).any())
-    print(f"Well-scaled default fits refused: {refused.total()} of {len(names) * seeds}", +refused)
-
-
-def seconds(call, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def speed(names):
-    rng = np.random.default_rng(0)
+def check_rows(settings):
+    yield "First test of a > b", "Time", "Baseline"
+    rng = np.random.default_rng(settings.seed)
+    ht.bayes_order_test(CASES["OLS"].model(data_of(0)).fit(), "a > b")  # loads the package
     tall = sm.add_constant(rng.normal(size=(1_000_000, 9)))
     y = tall.sum(axis=1) / 10 + rng.logistic(size=len(tall))
     fits = {
@@ -202,18 +193,13 @@ def speed(names):
         "Logit": lambda: sm.Logit(y > 0, tall).fit(disp=0),
         "GLM binomial": lambda: sm.GLM(y > 0, tall, FAMILIES.Binomial()).fit(),
     }
-    for name in filter(fits.__contains__, names):
-        fitting, res = seconds(fits[name])
-        checking, _ = seconds(lambda res=res: read_estimates(open_fit(res)))
-        print(f"{name} on a million rows: the checks take {checking / fitting:.0%} of the fit")
-
-
-def main():
-    parts = {"sweep": sweep, "defaults": defaults, "speed": speed}
-    names = [name for name in sys.argv[1:] if name in CASES] or list(CASES)
-    for part in [name for name in sys.argv[1:] if name in parts] or parts:
-        parts[part](names)
-
-
-if __name__ == "__main__":
-    main()
+    for name, fit in fits.items():
+        ratio = seconds(ht.bayes_order_test, fit(), "x1 > x2", patience=0) / seconds(fit)
+        yield f"{name}, a million rows", f"{ratio:.2f}", "the fit"
+    for units in (1200, 2000):
+        panel = simulate(3 * units, settings.seed).assign(id=np.arange(3 * units) // 3)
+        for label, extra in (("", ""), (", one redundant", " + I(id % 7)")):
+            res = smf.ols(f"y ~ a + b + C(id){extra}", panel).fit()
+            ours = seconds(ht.bayes_order_test, res, "a > b", patience=0)
+            ratio = ours / seconds(res.t_test, "a = b")
+            yield f"OLS, {units:,} dummies{label}", f"{ratio:.1f}", "t_test"

@@ -87,6 +87,12 @@ def test_a_collapsed_covariance_and_its_remedy():
     )
 
 
+def test_a_series_near_a_unit_root_whose_scores_overstate_the_step():
+    res = sm.tsa.ARIMA(sm.datasets.macrodata.load_pandas().data.cpi, order=(1, 0, 0)).fit()
+    expected = stats.norm.cdf((res.params["ar.L1"] - 0.999) / res.bse["ar.L1"])
+    assert fit_of(res, "ar.L1 > 0.999") == pytest.approx(expected)
+
+
 def test_measuring_leaves_a_state_space_fit_as_it_was(data):
     res = sm.tsa.SARIMAX(data.y.cumsum(), data[["a"]], order=(1, 1, 0)).fit(disp=0)
     before = res.model.ssm.loglike(), res.model.loglike(res.params), res.forecast(exog=[1]).iloc[0]

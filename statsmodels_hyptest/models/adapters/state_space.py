@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from statsmodels.tools.numdiff import approx_fprime_cs
 
 from ..design import Design
 from ..flaws import TOLERATED
-from ..newton import Remainder
+from ..newton import PROBE, Remainder
 from .adapter import BOUNDED, Adapter, Names, consecutive
 from .sample import Sample
 
@@ -93,10 +94,18 @@ def _remainder(fit: Fit) -> Remainder | None:
     by_other_method = hasattr(fit.given, "fit_details") and not hasattr(fit.given, "mle_retvals")
     if by_other_method or _is_borrowed(fit.results):
         return None
-    settings = {"includes_fixed": True, "complex_step": True}
+    by_period = partial(fit.model.loglikeobs, includes_fixed=True)
     with _in_units_of_the_series(fit.model, fit.params):
-        scores = _scores(fit.params, fit.model.loglikeobs, settings)
-    return _by_outer_product(fit, scores)
+        scores = _scores(fit.params, by_period, {"complex_step": True})
+        found = _by_outer_product(fit, scores)
+        if not found.distance > TOLERATED:
+            return found
+        # Near a unit root the likelihood bends far more than its scores say: shorten the step.
+        slope = scores.sum(axis=0) @ found.step
+        gain = np.sum(by_period(fit.params + PROBE * found.step) - by_period(fit.params))
+    curvature = 2 * (slope - gain / PROBE) / PROBE
+    share = slope / curvature if 0 < slope < curvature < np.inf else 1
+    return found._replace(step=found.step * share, distance=found.distance * share**0.5)
 
 
 @contextmanager
@@ -172,7 +181,6 @@ STATE_SPACE = Adapter(
     sample=_observed_periods,
     untestable=_untestable,
     remainder=_remainder,
-    smooth=False,
     remedy="Rescale the series and any regressors to standard deviations near 1, and refit with "
     "maxiter=500 (for ARIMA, method_kwargs={'maxiter': 500}).",
 )

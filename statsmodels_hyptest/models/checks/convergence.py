@@ -58,7 +58,8 @@ def convergence_flaws(fit: Fit, remainder: Remainder) -> list[Flaw]:
             flaws.append(Flaw(mismatch, miscurved, TOLERATED))
     if distance > NEGLIGIBLE:
         # The curvature, and so every standard error, changes by about the distance over root n.
-        far = TOLERATED * (np.sqrt(_units(fit)) if fit.adapter.smooth else 1)
+        # A step that is measured with a wrong covariance has no direction to rely on.
+        far = TOLERATED * (np.sqrt(_units(fit)) if fit.adapter.smooth and not flaws else 1)
         if cov is None and distance > far:
             raise ModelError(unconverged(fit))
         flaws.insert(0, Flaw(step[:, None], unconverged(fit), TOLERATED))
