@@ -7,7 +7,7 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 from statsmodels_hyptest.inference import progress
-from tests.benchmarks import curved, engine, estimates, interfaces, reference, studies
+from tests.benchmarks import curved, engine, estimates, fits, interfaces, reference, studies
 
 TABLES = {
     "speed": engine.speed_rows,
@@ -17,6 +17,8 @@ TABLES = {
     "modes": reference.mode_rows,
     "curved": curved.curved_rows,
     "estimates": estimates.estimate_rows,
+    "judgement": fits.judgement_rows,
+    "checks": fits.check_rows,
     "interfaces": interfaces.interface_rows,
     "studies": studies.study_rows,
 }
