@@ -237,7 +237,7 @@ def test_a_ranking_by_size_displays_and_varies(sample):
         "z": "1",
     }
     assert ranking.sensitivity().summary_frame().pmp.unstack().nunique().max() == 1
-    for kind in (None, "probabilities", "constraints"):
+    for kind in (None, "probabilities", "constraints", "joint", "estimates"):
         ranking.plot(kind).canvas.draw()
 
 

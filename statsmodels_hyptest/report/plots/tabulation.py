@@ -14,6 +14,7 @@ from ..summaries.tabulate import texts_of
 from .canvas import (
     add_legend,
     bayes_factor_axis,
+    caption,
     highest,
     label,
     legend_height,
@@ -40,7 +41,7 @@ def plot_tabulation(table: Tabulation, column: str, ax: Axes | None = None) -> F
     logs = table.figures[column].log[:, :count]
     shown = highest(np.nansum(logs, axis=0), _MOST_LINES)
     texts = texts_of(table)
-    names = [f"{table.labels[row]}: {texts[row]}" for row in shown]
+    names = [caption(table.labels[row], texts[row]) for row in shown]
     figure, ax = open_axes(ax, 4.2 + legend_height(names))
     places, is_series = _place_fits(ax, table.names)
     lines = []

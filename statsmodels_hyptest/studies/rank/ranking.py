@@ -79,7 +79,7 @@ class Ranking(OrderTestResults):
         return pd.Series(sizes, list(self.labels), name="size")
 
     @property
-    def draws(self) -> int:
+    def draws(self) -> int:  # type: ignore[override]
         """The number of posterior draws behind `rank_probabilities`."""
         rtol = min(self.options.rtol, DEFAULTS.rtol) if self.rows.has_sizes else self.options.rtol
         return min(self.options.draws or max(round(rtol**-2), 1000), _MOST_DRAWS)

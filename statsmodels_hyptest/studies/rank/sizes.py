@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from ...geometry import Region
 from ...probability import Distribution, Mass, integrate, weighted_points
+from ...probability.work import MOST_WORK, Work
 from .contest import Contest, Statement, chain, largest
 from .predictors import Predictor
 from .tilting import tilted_points
@@ -69,7 +70,8 @@ class SizeIntegrals(NamedTuple):
         tilted = tilted_points(signs, used, self.rng)
         enclosed: Iterable[tuple[np.ndarray, np.ndarray]] = ()
         if len(flat) > 1:
-            enclosed = weighted_points(_region(state, singles, range(len(flat))), used, self.rng)
+            enclosure = _region(state, singles, range(len(flat)))
+            enclosed = weighted_points(enclosure, used, Work(self.rng, None, MOST_WORK))
         for points, most in zip([tilted, enclosed, tilted], _MOST_POINTS, strict=True):
             if found := self._summed(points, signs, most):
                 return found
