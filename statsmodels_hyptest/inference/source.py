@@ -128,6 +128,8 @@ class Source(NamedTuple):
             require_testable(self.estimates, each)
         used = np.vstack(directions)
         estimates = self._in_fewest_observations(used)
+        if estimates.derivation and _has_idle_groups(estimates, used):
+            return estimates.replace(groups=None)
         compared = set(np.flatnonzero(used.any(axis=0)).tolist()).difference(sized)
         if not self._finds_groups or (groups := self._groups(sorted(compared))) is None:
             return estimates
@@ -179,6 +181,13 @@ class Source(NamedTuple):
         _, nobs, df, unit = min(touched, key=lambda s: (s.df_resid or math.inf, s.nobs or math.inf))
         k = round(nobs - df) if nobs and df else estimates.k
         return estimates.replace(nobs=self.options.nobs or nobs, df_resid=df, unit=unit, k=k)
+
+
+def _has_idle_groups(estimates: Estimates, used: np.ndarray) -> bool:
+    """Derived estimates hold the groups of all their quantities, not only of those used."""
+    if estimates.groups is None or not np.ptp(estimates.groups.sizes):
+        return False
+    return np.allclose(used @ estimates.groups.cov @ used.T, used @ estimates.cov @ used.T, atol=0)
 
 
 def read_source(given: Any, options: Options) -> Source:

@@ -1,7 +1,5 @@
 """Estimates with their covariance: all that a test needs to know of a model."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -13,6 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..errors import ModelError
+from .derivation import Derivation, GridCells
 from .inputs import positive_number, read_cov, read_params, read_standard_errors
 from .subspaces import mapped_loadings
 
@@ -53,49 +52,6 @@ class Stratum(NamedTuple):
     unit: str
 
 
-class Factor(NamedTuple):
-    """A variable by whose levels, or at whose values, means or slopes are taken."""
-
-    name: str
-    levels: tuple[str, ...]
-    ordered: bool  # more than alphabetically
-
-
-class GridCells(NamedTuple):
-    """The level of each factor at which each mean or slope is taken."""
-
-    factors: tuple[Factor, ...]
-    codes: np.ndarray  # (quantities, factors): positions in each factor's levels
-
-    @property
-    def levels(self) -> list[tuple[str, ...]]:
-        """Each quantity's levels."""
-        return [
-            tuple([factor.levels[code] for factor, code in zip(self.factors, row, strict=True)])
-            for row in self.codes.tolist()
-        ]
-
-    @property
-    def bare_names(self) -> tuple[str | None, ...]:
-        """Names such as ``high:drug``; None for one that is a number or is not unique."""
-        names = [":".join(levels) for levels in self.levels]
-        counts = Counter(names)
-        return tuple(None if counts[n] > 1 or _NUMBER.fullmatch(n) else n for n in names)
-
-
-class Derivation(NamedTuple):
-    """How quantities were derived from the coefficients of one fit or several."""
-
-    kind: str  # such as "means" or "slopes"
-    of: str | None = None
-    averaged: tuple[str, ...] = ()  # the factors whose levels have equal weights
-    held: tuple[tuple[str, str], ...] = ()  # the numeric variables, each with its value
-    centred: bool = False  # less their average, since the model leaves their level open
-    labels: tuple[str, ...] = ()  # of the fits, if there are several
-    independent: bool = True
-
-
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 TYPED_IN = VarianceLimits("If cov was rounded, give it with more digits.")
 
 

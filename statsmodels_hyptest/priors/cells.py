@@ -35,12 +35,12 @@ def categorical_variables(
         variables = [v for v in formula.variables_at(positions) if v.levels or not standardized]
         own = {each: values for each in variables if (values := formula.categories(each))}
         for variable in [each for each in own if not each.levels]:
-            own |= _fellow_dummies(formula, *own[variable])
+            own |= fellow_dummies(formula, *own[variable])
         found |= {each.column or each.name: Membership(*values) for each, values in own.items()}
     return found
 
 
-def _fellow_dummies(
+def fellow_dummies(
     formula: Formula, labels: tuple[str, ...], codes: np.ndarray
 ) -> dict[Variable, tuple[tuple[str, ...], np.ndarray]]:
     """Return the 0/1 columns that code other levels of one factor, as `get_dummies` makes them."""

@@ -52,7 +52,7 @@ def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
         weights = counts if design.counts is not None or design.weights is None else design.weights
         residuals = None
         if _shares_are_least_squares(fit):
-            residuals = np.transpose(design.response) - fit.params[design.positions] @ design.exog.T
+            residuals = np.asarray(design.response).T - fit.params[design.positions] @ design.exog.T
         matrix, ratios = _balancing_map(design, weights, reweighting, residuals)
         for at in design.positions:
             cov[at] = matrix @ cov[at]

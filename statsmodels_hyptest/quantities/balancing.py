@@ -60,7 +60,8 @@ def balancing_by_term(
     alike: dict[frozenset[str], list[int]] = {}
     for row, positions in enumerate(uses):
         alike.setdefault(frozenset(categorical_variables(fit, positions, z)), []).append(row)
-    matrix, sizes, names = np.eye(len(rows)), {}, [""] * len(rows)
+    matrix, names = np.eye(len(rows)), [""] * len(rows)
+    sizes: dict[str, float] = {}
     for members in alike.values():
         if groups := groups_of(fit, parameters, uses[members[0]], z):
             own = balancing_of(parameters.replace(groups=groups).transform(rows, names))

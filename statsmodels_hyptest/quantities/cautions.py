@@ -34,16 +34,21 @@ class Cautions(NamedTuple):
         Two compared slopes whose variables' SDs differ much, the narrower first.
     conditional : tuple of (name, conditions)
         The coefficients that are part of an interaction or a polynomial, and where each holds.
+    partial : tuple of str
+        Marginal effects that hold other terms of the same variable fixed.
     """
 
     unlike_units: tuple[tuple[str, float], tuple[str, float]] | None = None
     conditional: tuple[tuple[str, tuple[Condition, ...]], ...] = ()
+    partial: tuple[str, ...] = ()
 
 
 def cautions_for(fit: Fit | None, estimates: Estimates, tested: Sequence[Hypothesis]) -> Cautions:
-    """Return the cautions for hypotheses on `estimates`, which are coefficients of `fit`."""
+    """Return the cautions for hypotheses on `estimates`, which are coefficients of `fit` if any."""
     if fit is None:
-        return Cautions()
+        partial = estimates.derivation.partial if estimates.derivation else ()
+        names = {estimates.names[at] for each in tested if partial for at in each.coefficients()}
+        return Cautions(partial=tuple(name for name in partial if name in names))
     # A size depends neither on units nor on where other variables are held.
     forms = [
         (constraint.form, used)

@@ -1,7 +1,9 @@
 """statsmodels' own derived results as `Estimates`: marginal effects, contrasts, pooled effects."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
+from itertools import compress, cycle
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,7 +17,9 @@ from statsmodels.stats.meta_analysis import CombineResults
 
 from ..errors import ModelError
 from ..models import Estimates, as_names, is_testable, open_fit, read_estimates, require_testable
-from ..models.estimates import Derivation, VarianceLimits
+from ..models.derivation import Derivation
+from ..models.estimates import VarianceLimits
+from ..models.formula import Formula, formulas_of
 from .balancing import balancing_by_term
 
 DERIVED_RESULTS = (DiscreteMargins, GEEMargins, ContrastResults, CombineResults)
@@ -68,13 +72,27 @@ def _marginal_effects(margins: Any) -> Estimates:
     balancing = balancing_by_term(fit, parameters, identity[slopes], slopes[:, None].tolist())
     multiples = np.sqrt(cov.diagonal().reshape(-1, len(slopes)) / fit.cov.diagonal()[slopes])
     matrix = block_diag(*(balancing.matrix * np.outer(each, 1 / each) for each in multiples))
+    shared = np.isin(slopes, _sharing_variables(formulas_of(fit)[0]))
+    partial = tuple(compress(names, cycle(shared)))
     return parameters.transform(np.zeros((len(names), len(fit.names))), names).replace(
         params=np.ravel(margins.margeff, order="F").astype(float),
         cov=(cov + cov.T) / 2,
         groups=balancing._replace(matrix=matrix).groups(cov),
         scale=None,
-        derivation=Derivation(f"marginal effects ({method}, {at})"),
+        derivation=Derivation(f"marginal effects ({method}, {at})", partial=partial),
     )
+
+
+def _sharing_variables(formula: Formula) -> list[int]:
+    """Return the positions of the coefficients whose column cannot change while the others stay."""
+    read = {t: {name for v in t.variables for name in formula.inputs(v)} for t in formula.terms}
+    counts = Counter(name for names in read.values() for name in names)
+    return [
+        position
+        for term, names in read.items()
+        if any(counts[name] > 1 for name in names) or any(v.width > 1 for v in term.variables)
+        for position in term.positions[0].tolist()
+    ]
 
 
 def _contrasts(contrasts: ContrastResults) -> Estimates:

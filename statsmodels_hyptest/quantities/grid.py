@@ -14,6 +14,7 @@ import pandas as pd
 from ..errors import ModelError, listed, suggestion
 from ..models.formula import Formula, Term, Variable
 from ..models.formula.formula import NotRecomputable, all_cells, number_labels, two_values
+from ..priors.cells import fellow_dummies
 
 
 class Axis(NamedTuple):
@@ -91,12 +92,29 @@ class Grid:
             levels = sorted(pd.unique(values))
             return Axis(levels, tuple(map(str, levels)), False, True, ordered=False)
         if values.ndim == 1 and (pair := two_values(values)):
+            if (
+                name not in self.spelled.values()
+                and (share := self._dummy_share(pair, values)) is not None
+            ):
+                return Axis([share], (f"{share:.4g}",), True, False)
             return Axis(pair, number_labels(pair), True, True)
         design = formula.design
         # Weights count where they stand for observations, not where they give a row's precision.
         weights = design.weights if design.size or design.weights is None else design.weights > 0
         mean = np.average(values, axis=0, weights=weights)
         return Axis([mean], ("its mean" if mean.ndim else f"{mean:.4g}",), True, False)
+
+    def _dummy_share(self, pair: tuple[float, float], values: np.ndarray) -> float | None:
+        """Return a level's equal share, if the column is one of several dummies of one factor."""
+        fellows = fellow_dummies(self.formula, number_labels(pair), values)
+        if not fellows:
+            return None
+        if any(each.column in self.spelled.values() for each in fellows):
+            return 0.0
+        has_reference = values.sum() + sum(codes.sum() for _, codes in fellows.values()) < len(
+            values
+        )
+        return 1 / (1 + len(fellows) + int(has_reference))
 
     def fitted(self, name: str) -> np.ndarray:
         """Return the values of an axis that is no categorical variable on the fitted rows."""

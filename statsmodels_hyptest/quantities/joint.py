@@ -10,7 +10,8 @@ from scipy.linalg import block_diag
 
 from ..errors import ModelError, listed
 from ..models import Estimates, Fit, Stratum, open_fit, read_estimates, require_distinct
-from ..models.estimates import Derivation, Factor, GridCells, VarianceLimits
+from ..models.derivation import Derivation, Factor, GridCells
+from ..models.estimates import VarianceLimits
 from .balancing import Balancing, balancing_by_term, balancing_of
 from .derived import derived_estimates
 from .shared_rows import dependent_cov, require_independent

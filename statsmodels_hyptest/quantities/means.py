@@ -7,20 +7,17 @@ from typing import Any
 import numpy as np
 
 from ..errors import ModelError, listed, suggestion
-from ..models import REMOVED, Estimates, Fit, data_removed, moments, open_fit, read_estimates
-from ..models.estimates import Derivation, Factor, GridCells
+from ..models import REMOVED, Estimates, Fit, data_removed, open_fit, read_estimates
+from ..models.derivation import Derivation, Factor, GridCells
 from ..models.formula import Formula, formulas_of
 from ..models.formula.formula import all_cells, number_labels
 from ..priors.groups import groups_of
+from .derivatives import derivatives_along
 from .grid import Axis, Grid
 from .standardize import response_moments
 
 # Their covariance then takes 32 MB.
 MOST_CELLS = 2_000
-# A central difference is most accurate near the cube root of a float's precision.
-_STEP = 1e-5
-# Slopes from the left and the right that differ by this share of a column's range show a corner.
-_CORNER = 0.01
 
 By = str | Sequence[str] | None
 At = Mapping[str, Any] | None
@@ -121,7 +118,7 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
         if has_no_level:
             rows, mean = rows - rows.mean(axis=0), 0.0
     else:
-        rows, spread = _derivatives(grid, of, kept)
+        rows, spread = derivatives_along(grid, of, kept)
         rows, mean, has_no_level = rows.reshape(len(names), -1), 0.0, False
     if not np.isfinite(rows).all():
         undefined = np.compress(~np.isfinite(rows).all(axis=1), names)
@@ -228,38 +225,3 @@ def _chosen(name: str, axis: Axis, given: Any) -> Axis:
     if not values or len(set(axis.labels)) < len(values):
         raise ValueError(f"at must give '{name}' at least one value, and none twice: {given!r}.")
     return axis
-
-
-def _derivatives(grid: Grid, of: str, kept: list[str]) -> tuple[np.ndarray, float]:
-    """Return the derivatives of the grid's rows, and the SD of the variable."""
-    axis, design = grid.axes[of], grid.formula.design
-    if not axis.is_numeric or np.ndim(axis.values[0]):
-        raise ModelError(
-            f"'{of}' is not one numeric variable, so it has no slope. For the differences "
-            f"between the levels of a categorical variable, use means(res, '{of}')."
-        )
-    fitted = grid.fitted(of)
-    (sd,) = design.sample_sd(moments(fitted[:, None], design.weights)[1])
-    if not sd:
-        raise ModelError(f"'{of}' is constant in the fitted rows, so it has no slope.")
-    points, low, high = np.array(axis.values), fitted.min(), fitted.max()
-    # A positive variable may be under a logarithm, and a spline ends where the data do.
-    step = _STEP * np.minimum(sd, np.where((low > 0) & (points > 0), points, sd))
-    inside = (low <= points) & (points <= high)
-    points = np.where(inside, np.clip(points, low + 2 * step, high - 2 * step), points)
-    stencil = points[:, None] + step[:, None] * [-1, 0, 1]
-
-    grid.axes[of] = axis._replace(values=stencil.ravel().tolist())
-    rows = grid.rows([*(name for name in kept if name != of), of])
-    grid.axes[of] = axis
-    rows = rows.reshape(*rows.shape[:-2], *stencil.shape, -1)
-    sides = np.diff(rows, axis=-2) / np.diff(stencil)[:, :, None]
-    derivatives, bend = sides.mean(axis=-2), np.abs(sides[..., 1, :] - sides[..., 0, :])
-    if (bend > _CORNER * (np.abs(derivatives) + design.sd / sd)).any():
-        raise ModelError(
-            f"The fitted curve has a corner or a step at the value of '{of}', so it has no slope "
-            f"there. Choose values on either side, with at={{'{of}': [...]}}."
-        )
-    if of in kept:
-        return np.moveaxis(derivatives, -2, kept.index(of)), float(sd)
-    return derivatives.mean(axis=-2), float(sd)

@@ -62,8 +62,8 @@ class _Rows:
         rows = rows[:: len(rows) // _COMPARED_ROWS + 1]
         names = self.fit.names_at(self.design, slice(None))
         found: dict[Any, np.ndarray] = dict(zip(names, self.design.exog[rows].T, strict=True))
-        response = self.design.response
-        response = getattr(self.fit.model, "endog", None) if response is None else response
+        linear = self.design.response
+        response = getattr(self.fit.model, "endog", ()) if linear is None else linear
         if np.shape(response) == (len(self.index),):
             found[None] = np.asarray(response)[rows]
         return {name: values for name, values in found.items() if (values != values[:1]).any()}
@@ -152,7 +152,7 @@ def _clusters(fit: Fit) -> np.ndarray | None:
 def _units(members: list[_Rows]) -> tuple[list[np.ndarray], int]:
     """Number the independent units of all fits: return each fit's rows' numbers, and the count."""
     clusters = [_clusters(each.fit) for each in members]
-    if {np.ndim(each) for each in clusters} not in ({0}, {1}):
+    if {getattr(each, "ndim", 0) for each in clusters} not in ({0}, {1}):
         raise ModelError(
             "Fits that share rows must be clustered alike: all by one and the same variable, or "
             "none. Refit them with the same cov_type and groups."

@@ -10,7 +10,7 @@ along the bases' means, Taylor's formula gives the whole shift as ``exp(D)``.
 from collections import Counter, defaultdict
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,8 @@ def z_scores(formula: Formula) -> ZScores:
     if has_constant:  # It stands in an extra row.
         by_monomial[frozenset()].append(_Part(np.array([k]), {}, frozenset(), 1.0))
 
-    scale, steps, uncentred = np.ones(k), [], {}
+    scale, steps = np.ones(k), []
+    uncentred: dict[_Base, None] = {}
     for part in parts:
         sds = (bases.moments[base][1] ** power for base, power in part.monomial)
         scale[part.columns] = part.multiple * prod(sds)
@@ -136,13 +137,15 @@ class _Bases:
             columns = start + np.arange(prod(shape)).reshape(shape, order="F")
             start += columns.size
             codings = {v: coding for v, coding in block.items() if v.levels}
-            choices = [[slice(None)] if v.levels else range(c.shape[1]) for v, c in block.items()]
+            choices: list[Any] = [
+                [slice(None)] if v.levels else range(c.shape[1]) for v, c in block.items()
+            ]
             for choice in product(*choices):
                 monomial, multiple = Counter[_Base](), 1.0
                 for (variable, coding), at in zip(block.items(), choice, strict=True):
                     if not variable.levels:
-                        own, factor = numeric[variable][np.abs(coding[:, at]).argmax()]
-                        monomial.update(own)
+                        held, factor = numeric[variable][np.abs(coding[:, at]).argmax()]
+                        monomial.update(held)
                         multiple *= factor * coding[:, at].sum()
                 at = np.ravel(columns[choice], order="F")
                 parts.append(_Part(at, codings, frozenset(monomial.items()), multiple))

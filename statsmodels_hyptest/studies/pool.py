@@ -25,6 +25,7 @@ from ..inference import (
 )
 from ..models import Estimates, triangular_factor
 from ..options import read_options, seeded, takes_options
+from ..quantities.cautions import cautions_for
 from ..report.summaries.pool import summarize_pooled
 
 # A combination of coefficients with less than this share of their variances has none.
@@ -103,7 +104,9 @@ def pool(fits: Any, hypotheses: Hypotheses, **options: Any) -> Pooled:
     with progress_bar("Pooling", "points") as progress:
         prior, masses = evaluate(rows, _batch(estimates, imputations), chosen, rng, progress)
     warn_if_inaccurate(*masses, rows.labels, chosen, stacklevel=2)
-    return Pooled(estimates, seeded(chosen, rng), rows, prior, masses, imputations, missing)
+    test = estimates, seeded(chosen, rng), rows, prior, masses
+    cautions = cautions_for(first.fit, estimates, rows.hypotheses)
+    return Pooled(*test, imputations, missing, cautions=cautions)
 
 
 def _listed_fits(fits: Any) -> list[Any]:

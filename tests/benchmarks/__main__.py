@@ -7,7 +7,16 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 from statsmodels_hyptest.inference import progress
-from tests.benchmarks import curved, engine, estimates, fits, interfaces, reference, studies
+from tests.benchmarks import (
+    curved,
+    engine,
+    estimates,
+    fits,
+    interfaces,
+    quantities,
+    reference,
+    studies,
+)
 
 TABLES = {
     "speed": engine.speed_rows,
@@ -20,6 +29,8 @@ TABLES = {
     "judgement": fits.judgement_rows,
     "checks": fits.check_rows,
     "interfaces": interfaces.interface_rows,
+    "quantities": quantities.speed_rows,
+    "bootstrap": quantities.bootstrap_rows,
     "studies": studies.study_rows,
 }
 

@@ -68,5 +68,6 @@ def test_other_coefficients_get_no_such_note(text, trial):
 
 def test_cautions_are_stored_with_the_result(wide):
     test = smf.ols("y ~ arm*x + w", wide).fit().bayes_order_test("x > w")
-    assert all(test.cautions)
+    assert test.cautions.unlike_units
+    assert test.cautions.conditional
     assert str(pickle.loads(pickle.dumps(test))) == str(test)

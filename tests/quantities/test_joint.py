@@ -9,7 +9,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import statsmodels_hyptest as ht
+from tests.benchmarks.quantities import outcomes
 from tests.quantities.conftest import assert_same_estimates, assert_same_test
+
+POISSON = sm.families.Poisson()
 
 
 def se_of_difference(estimates, first, second):
@@ -37,6 +40,16 @@ def test_two_intercepts_on_shared_rows_give_the_paired_t_test(trial):
     assert found.fit_complement["H1"] == pytest.approx(paired.pvalue)
     differences = smf.ols("I(y - hit) ~ 1", trial).fit()
     assert_same_test(found, differences.bayes_order_test("Intercept > 0; Intercept = 0"))
+
+
+def test_welchs_probability_is_near_the_exact_posterior_of_two_small_samples():
+    rng = np.random.default_rng(0)
+    samples = {"a": rng.normal(1, 2, 10), "b": rng.normal(0, 1, 12)}
+    fits = {label: sm.OLS(y, np.ones(len(y))).fit() for label, y in samples.items()}
+    found = ht.joint(fits, independent=True).bayes_order_test("const[a] > const[b]")
+    a, b = (stats.t(len(y) - 1, y.mean(), stats.sem(y)) for y in samples.values())
+    behrens_fisher = a.cdf(b.ppf((np.arange(4000) + 0.5) / 4000)).mean()
+    assert found.fit_complement["H1"] == pytest.approx(behrens_fisher, rel=0.1)
 
 
 def test_two_intercepts_on_separate_rows_give_welchs_statistic(trial):
@@ -77,19 +90,36 @@ def clustered(data, groups="id"):
     return {"cov_type": "cluster", "cov_kwds": {"groups": data[groups], "use_correction": False}}
 
 
-def test_the_error_of_a_change_through_controls_is_near_the_bootstraps():
-    rng = np.random.default_rng(1)
-    x, m, noise = rng.normal(size=(3, 500))
-    exog, y = np.c_[np.ones(500), x, m + 0.5 * x], 0.6 * x + 0.6 * m + noise
-    fits = {"total": sm.OLS(y, exog[:, :2]).fit(), "direct": sm.OLS(y, exog).fit()}
+def refitted_slopes(family, y, exog, counts):
+    """Fit every resample at once, by Newton's method for a canonical link."""
+    params = np.tile(sm.GLM(y, exog, family).fit().params, (len(counts), 1))
+    products = exog[:, :, None] * exog[:, None, :]
+    for _ in range(3):
+        mean = family.link.inverse(params @ exog.T)
+        information = np.tensordot(counts * family.variance(mean), products, 1)
+        params += np.linalg.solve(information, (counts * (y - mean) @ exog)[..., None])[..., 0]
+    return params[:, 1]
 
-    def change(rows):
-        total, direct = (np.linalg.lstsq(exog[rows, :k], y[rows], None)[0][1] for k in (2, 3))
-        return total - direct
 
-    bootstrap = np.std([change(rows) for rows in rng.integers(500, size=(1000, 500))])
-    found = se_of_difference(ht.joint(fits, independent=False), "x1[total]", "x1[direct]")
-    assert found == pytest.approx(bootstrap, rel=0.1)
+@pytest.mark.parametrize(
+    ("kind", "family", "fit"),
+    [
+        ("normal", sm.families.Gaussian(), lambda *data: sm.OLS(*data).fit()),
+        ("binary", sm.families.Binomial(), lambda *data: sm.Logit(*data).fit()),
+        ("count", POISSON, lambda *data: sm.GLM(*data, POISSON).fit(cov_type="HC0")),
+    ],
+)
+def test_the_error_of_a_difference_is_within_a_tenth_of_the_bootstraps(kind, family, fit):
+    rng = np.random.default_rng(0)
+    exog, drawn = outcomes(rng, 500)
+    first, second = drawn[kind]
+    data = {"a": (first, exog), "other": (second, exog), "no control": (first, exog[:, :2])}
+    both = ht.joint({label: fit(*each) for label, each in data.items()}, independent=False)
+    counts = rng.multinomial(500, np.full(500, 1 / 500), 1000)
+    slopes = {label: refitted_slopes(family, *each, counts) for label, each in data.items()}
+    for label in ("other", "no control"):
+        found = se_of_difference(both, "x1[a]", f"x1[{label}]")
+        assert found == pytest.approx(np.std(slopes["a"] - slopes[label]), rel=0.1)
 
 
 def test_quantiles_have_the_correlation_of_theory():
@@ -137,6 +167,12 @@ def ols(data, formula="y ~ x", **options):
 def test_rows_that_contradict_independent_are_refused(other, independent, message, trial):
     with pytest.raises(ht.ModelError, match=message):
         ht.joint({"a": ols(trial[:90]), "b": other(trial)}, independent=independent)
+
+
+def test_only_the_groups_of_the_coefficients_used_are_reported(trial):
+    both = ht.joint({y: ols(trial, f"{y} ~ x + arm") for y in "yz"}, independent=False)
+    assert "Prior Groups" not in str(both.bayes_order_test("x[y] = x[z]"))
+    assert "Prior Groups" in str(both.bayes_order_test("arm[T.placebo][y] = 0"))
 
 
 def test_separate_samples_may_share_their_index_labels(trial):

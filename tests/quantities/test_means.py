@@ -9,7 +9,11 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from linearmodels import IV2SLS
 from numpy.testing import assert_allclose
+from scipy.special import expit
+from statsmodels.miscmodels.ordinal_model import OrderedModel
+from statsmodels.othermod.betareg import BetaModel
 
 import statsmodels_hyptest as ht
 from tests.models.formula.conftest import TRIAL
@@ -17,6 +21,8 @@ from tests.quantities.conftest import assert_same_estimates, assert_same_test
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "means.json").read_text())["cases"]
 ORDER = "high > mid > low; high = mid = low; abs(high - low) < 0.5"
+QUADRATIC = smf.ols("y ~ x + I(x**2)", TRIAL).fit()
+BENT = smf.ols("y ~ dose + np.abs(x - 3) + np.log(z)", TRIAL).fit()
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['call']} {case['formula']}")
@@ -93,14 +99,10 @@ def test_splines_and_transforms_follow_the_predictions(rhs, engine, trial):
 
 @given(st.floats(-1e3, 1e3), st.floats(1e-4, 1e4), st.floats(-5, 10))
 def test_a_slope_follows_the_units_of_its_variable(origin, unit, at):
-    res = _QUADRATIC
     data = TRIAL.assign(x=(TRIAL.x + origin) * unit)
     moved = smf.ols("y ~ standardize(x) + I(standardize(x)**2)", data).fit()
     slope = ht.slopes(moved, "x", at={"x": (at + origin) * unit}).params[0]
-    assert slope * unit == pytest.approx(res.params @ [0, 1, 2 * at], rel=1e-6, abs=1e-8)
-
-
-_QUADRATIC = smf.ols("y ~ x + I(x**2)", TRIAL).fit()
+    assert slope * unit == pytest.approx(QUADRATIC.params @ [0, 1, 2 * at], rel=1e-6, abs=1e-8)
 
 
 def test_standardize_gives_the_means_and_slopes_of_a_refit_on_z_scores(trial):
@@ -128,6 +130,47 @@ def test_an_empty_cell_is_refused_by_name_only_if_it_is_used(engine, trial):
     assert ht.means(res, "dose").bayes_order_test("mid > low").fit["H1"] > 0.9
     with pytest.raises(ht.ModelError, match=r"dose\[high\]"):
         ht.means(res, "dose").bayes_order_test("high > low")
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda rhs, d: smf.phreg(f"z ~ {rhs}", d).fit(),
+        lambda rhs, d: OrderedModel.from_formula(f"grade ~ {rhs}", d).fit(method="newton"),
+    ],
+)
+def test_means_without_an_intercept_are_differences_from_their_average(fit, engine, trial):
+    res = fit("x + C(hit) + dose*arm + id", trial.assign(grade=pd.cut(trial.y, 3)))
+    found = ht.means(res, "dose", {"arm": "drug"})
+    own = dict(zip(res.model.exog_names, res.params, strict=True))
+    effects = np.array([0, own["dose[T.low]"], own["dose[T.mid]"]])
+    assert found.names[0] == "dose[high]:arm[drug]"
+    assert_allclose(found.params, effects - effects.mean())
+    assert "less their average" in " ".join(str(found).split())
+
+
+def test_a_constant_precision_is_no_second_predictor(trial):
+    res = BetaModel.from_formula("share ~ arm", trial.assign(share=expit(trial.y))).fit()
+    assert_allclose(ht.means(res, "arm").params, res.params[:2].cumsum())
+
+
+def test_a_formula_of_linearmodels_gives_what_statsmodels_gives(trial):
+    formula, at = "y ~ 1 + dose*x + I(x**2 / 10) + np.log(z)", {"x": [0, 4]}
+    found = ht.slopes(IV2SLS.from_formula(formula, trial).fit(cov_type="robust"), "x", "dose", at)
+    expected = ht.slopes(smf.ols(formula, trial).fit(cov_type="HC0"), "x", "dose", at)
+    assert found.names[0] == "dose[reference]:x[0]"
+    assert_same_estimates(found.replace(names=expected.names), expected)
+    with pytest.raises(ht.HypothesisError, match="no order to follow"):
+        ht.means(IV2SLS.from_formula(formula, trial).fit(), "dose").bayes_order_test(
+            "increasing(dose)"
+        )
+
+
+def test_dummies_of_one_factor_are_averaged_as_its_levels_are(trial):
+    trial = trial.join(pd.get_dummies(trial.dose, dtype=int))
+    res, plain = (smf.ols(f"y ~ arm*({rhs})", trial).fit() for rhs in ("low + mid", "dose"))
+    assert_same_estimates(ht.means(res, "arm"), ht.means(plain, "arm"))
+    assert_allclose(ht.means(res, "low").params, ht.means(plain, "dose").params[:2])
 
 
 def test_names_follow_by_and_then_at(trial):
@@ -177,10 +220,7 @@ def test_means_pickle_without_the_data(trial):
 )
 def test_bad_arguments_are_refused(call, error, message):
     with pytest.raises(error, match=message):
-        call(_BENT)
-
-
-_BENT = smf.ols("y ~ dose + np.abs(x - 3) + np.log(z)", TRIAL).fit()
+        call(BENT)
 
 
 def test_fits_without_one_formula_are_refused(trial):

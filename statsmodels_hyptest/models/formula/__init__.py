@@ -37,7 +37,8 @@ def read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
     spec = getattr(data, "model_spec", None) or getattr(data, "design_info", None)
     columns = () if spec is None else spec.column_names
     # A model with several equations adds a prefix or a suffix to the formula's names.
-    if len(columns) == len(own) and all(map(str.__contains__, own, columns)):
+    named_alike = len(columns) == len(own) and all(map(str.__contains__, own, columns))
+    if named_alike or sorted(columns) == sorted(own):
         reader = PatsyFormula if hasattr(spec, "term_codings") else FormulaicFormula
         return reader(design, own, spec, data)
     is_main = spec is None or design.exog is model.exog

@@ -67,8 +67,6 @@ class Formula:
 
     def recomputed(self, variable: Variable, new: Mapping[str, Sequence[Any]]) -> np.ndarray:
         """Evaluate a variable at new values of its inputs, if it is a function of those alone."""
-        if not self.has_data:
-            return self.evaluate(variable, pd.DataFrame())
         fitted = self.values(variable)
         known = np.linspace(0, len(fitted) - 1, FIRST_ROWS, dtype=int)
         inputs = {n: [*self.input_values(n)[known], *new.get(n, ())] for n in self.inputs(variable)}

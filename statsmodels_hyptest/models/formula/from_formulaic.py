@@ -41,8 +41,12 @@ class FormulaicFormula(Formula):
         return self._spec.encoder_state.get(name, (None, {}))[1]
 
     def _read_terms(self) -> Iterator[tuple[str, tuple[Variable, ...], slice]]:
-        start = 0
-        for term in self._spec.structure:
+        start, structure = 0, self._spec.structure
+        # Where statsmodels drops the intercept, the terms end up in another order than the columns.
+        if sorted(self._spec.column_names) == sorted(self.names):
+            place = {name: at for at, name in enumerate(self.names)}
+            structure = sorted(structure, key=lambda term: [place[name] for name in term.columns])
+        for term in structure:
             names, stop = _factor_names(term), start + len(term.columns)
             variables = tuple(self._by_name[name] for name in names)
             yield ":".join(names) or "Intercept", variables, slice(start, stop)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
+from math import prod
 
 import numpy as np
 import pandas as pd
 
-from .expressions import plain_column
+from .expressions import plain_column, powers
 from .formula import Formula
 from .terms import Block, Term, Variable
 
@@ -99,6 +100,20 @@ class NamedColumns(Formula):
             {each: self._coding(each, parts[each.name]) for each in term.variables}
             for parts in self._parts[term.columns]
         ]
+
+    def evaluate(self, variable: Variable, data: pd.DataFrame) -> np.ndarray:
+        """Return a product of powers, such as ``I(x**2 / 100)``; other recipes are not known."""
+        own = powers(variable.name)
+        if variable.levels or not all(name in data for name in own):
+            return super().evaluate(variable, data)
+        fitted = self.values(variable)[:, 0]
+        row = np.abs(fitted).argmax()
+        ratios = ((data[[n]].to_numpy(float) / self.input_values(n)[row]) ** own[n] for n in own)
+        return fitted[row] * prod(ratios, start=np.ones((len(data), 1)))
+
+    def is_ordered(self, variable: Variable) -> bool:
+        """Names do not say where the reference level stands among the others."""
+        return False
 
     def _coding(self, variable: Variable, suffix: str | None) -> np.ndarray:
         if suffix is None:

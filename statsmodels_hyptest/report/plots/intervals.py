@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...models import Estimates
-from ...models.estimates import GridCells
+from ...models.derivation import GridCells
 from ..summaries.estimates import quantity_name
 from .canvas import (
     DARK,

@@ -27,6 +27,12 @@ def caution_notes(cautions: Cautions) -> list[str]:
             f"{' '.join(sentences)} For other levels or values, or an average over them, use"
             " ht.means or ht.slopes."
         )
+    if cautions.partial:
+        notes.append(
+            f"For {listing(cautions.partial, most=_MOST_NAMED)}, statsmodels moves one column and"
+            " holds fixed the others that are built from the same variable, so this is not the"
+            " variable's marginal effect. ht.slopes and ht.means take in all its terms."
+        )
     if cautions.unlike_units:
         narrow, wide = (f"{name} ({sd:.3g})" for name, sd in cautions.unlike_units)
         notes.append(
