@@ -60,17 +60,19 @@ def estimates_table(estimates: Estimates, most: int | None = None, alpha: float 
     count = len(estimates.names)
     shown = count if most is None or count <= most else most - 1
     frame = estimates.select(range(shown)).summary_frame(alpha)
-    rows = [[name, *_rounded(row)] for name, row in zip(frame.index, frame.values, strict=True)]
+    # Means or slopes share a unit, so they share their decimals.
+    common = frame["std err"].min() if estimates.cells else None
+    rows = [[name, *_rounded(row, common or row[1])] for name, *row in frame.itertuples()]
     if shown < count:
         rows.append([f"{count - shown:,} more", *[""] * 4])
     return Table(rows, ["", "coef", "std err", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"])
 
 
-def _rounded(row: np.ndarray) -> list[str]:
+def _rounded(row: list[float], error: float) -> list[str]:
     if np.isnan(row).any():
         return [MISSING] * len(row)
     largest = np.abs(row).max() or 1.0
-    last = math.floor(math.log10(max(row[1], 1e-6 * largest))) - _DIGITS + 1
+    last = math.floor(math.log10(max(error, 1e-6 * largest))) - _DIGITS + 1
     if last >= -7 and largest < 1e9:
         return [f"{value:z.{max(-last, 0)}f}" for value in row]
     digits = math.floor(math.log10(largest)) - last
