@@ -13,6 +13,7 @@ from tests.benchmarks import (
     estimates,
     fits,
     interfaces,
+    many,
     quantities,
     reference,
     studies,
@@ -32,6 +33,9 @@ TABLES = {
     "quantities": quantities.speed_rows,
     "bootstrap": quantities.bootstrap_rows,
     "studies": studies.study_rows,
+    "rank": many.rank_rows,
+    "tabulate": many.tabulate_rows,
+    "generator": many.generator_rows,
 }
 
 parser = argparse.ArgumentParser(description="Time and error, as ratios to baselines in this run.")
