@@ -62,8 +62,11 @@ def balancing_by_term(
         alike.setdefault(frozenset(categorical_variables(fit, positions, z)), []).append(row)
     matrix, names = np.eye(len(rows)), [""] * len(rows)
     sizes: dict[str, float] = {}
-    for members in alike.values():
-        if groups := groups_of(fit, parameters, uses[members[0]], z):
+    known = vars(fit).setdefault("groups", {})  # Raw and standardized quantities share them.
+    for variables, members in alike.items():
+        if variables not in known:
+            known[variables] = groups_of(fit, parameters, uses[members[0]], z)
+        if groups := known[variables]:
             own = balancing_of(parameters.replace(groups=groups).transform(rows, names))
             matrix[members] = own.matrix[members]
             sizes |= own.sizes
