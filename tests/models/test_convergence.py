@@ -1,5 +1,7 @@
 """A fit is judged by the step that remains, whatever its optimizer reports."""
 
+import pickle
+
 import linearmodels as lm
 import numpy as np
 import pytest
@@ -104,6 +106,15 @@ def test_measuring_leaves_a_state_space_fit_as_it_was(data):
 def test_an_arima_by_another_estimator_is_not_held_to_the_likelihood(data):
     res = sm.tsa.ARIMA(data.y[:40], order=(1, 0, 1), trend="n").fit(method="hannan_rissanen")
     assert fit_of(res, "ar.L1 > 0") == pytest.approx(stats.norm.cdf(res.tvalues["ar.L1"]))
+
+
+@pytest.mark.parametrize("method", ["nb1", "nb2", "geometric"])
+def test_a_negative_binomial_fit_that_was_saved(data, method):
+    res = smf.negativebinomial("count ~ a", data, loglike_method=method, exposure=data.w).fit(
+        disp=0
+    )
+    saved = pickle.loads(pickle.dumps(res))
+    assert fit_of(saved, "a > 0") == pytest.approx(stats.norm.cdf(res.tvalues["a"]))
 
 
 def test_quadratic_inference_after_one_iteration(data):

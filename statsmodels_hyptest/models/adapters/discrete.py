@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from statsmodels.discrete.discrete_model import GeneralizedPoisson
+from statsmodels.discrete.discrete_model import GeneralizedPoisson, NegativeBinomialP
 
 from ..design import Design
 from ..newton import Remainder, by_score, within_bounds
@@ -71,11 +71,16 @@ def _hurdle_dispersion(res: Any, names: Names) -> dict[str, str]:
 
 def _count_remainder(fit: Fit) -> Remainder:
     """A dispersion may rest at 0, where the score does not vanish."""
-    free = by_score(fit)
+    model = fit.model
+    if getattr(model, "loglike_method", None) in ("nb1", "nb2"):
+        # Once unpickled, NegativeBinomial takes its dispersion for a logarithm.
+        power, offset = int(model.loglike_method[-1]), offset_of(model, slice(None))
+        model = NegativeBinomialP(model.endog, model.exog, power, offset, check_rank=False)
+    free = by_score(fit, model.score)
     if not fit.refused or not fit.params[-1] + free.step[-1] < 0 <= fit.params[-1]:
         return free
     cov = np.asarray(fit.results.normalized_cov_params)
-    bounded = within_bounds(fit.params, fit.model.score(fit.params.copy()), cov, [1])
+    bounded = within_bounds(fit.params, model.score(fit.params.copy()), cov, [1])
     return free._replace(step=bounded.step, distance=bounded.distance)
 
 
