@@ -196,10 +196,10 @@ def check_rows(settings):
     for name, fit in fits.items():
         ratio = seconds(ht.bayes_order_test, fit(), "x1 > x2", patience=0) / seconds(fit)
         yield f"{name}, a million rows", f"{ratio:.2f}", "the fit"
-    for units in (1200, 2000):
+    for units, extra in ((1200, ""), (2000, ""), (1200, " + I(id % 7)")):
         panel = simulate(3 * units, settings.seed).assign(id=np.arange(3 * units) // 3)
-        for label, extra in (("", ""), (", one redundant", " + I(id % 7)")):
+        with warnings.catch_warnings(action="ignore"):
             res = smf.ols(f"y ~ a + b + C(id){extra}", panel).fit()
-            ours = seconds(ht.bayes_order_test, res, "a > b", patience=0)
-            ratio = ours / seconds(res.t_test, "a = b")
-            yield f"OLS, {units:,} dummies{label}", f"{ratio:.1f}", "t_test"
+        ours = seconds(ht.bayes_order_test, res, "a > b", patience=0)
+        label = f"OLS, {units:,} dummies" + ", one redundant" * bool(extra)
+        yield label, f"{ours / seconds(res.t_test, 'a = b'):.1f}", "t_test"
