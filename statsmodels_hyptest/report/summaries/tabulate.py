@@ -115,7 +115,7 @@ def _with_error(value: float, error: float) -> tuple[str, str]:
     """Print an estimate and its standard error, to the second digit of the latter."""
     decimals = 1 - math.floor(math.log10(error)) if error > 0 else math.inf
     style = f".{max(decimals, 0)}f" if decimals < 7 and abs(value) + error < 1e7 else ".3g"
-    return format(value, style), f"({error:{style}})"
+    return format(value, f"z{style}"), f"({error:{style}})"
 
 
 def _spread(table: Tabulation) -> Table:

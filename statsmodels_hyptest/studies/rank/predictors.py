@@ -220,6 +220,6 @@ def _coordinates(source: Source, predictor: Predictor) -> np.ndarray:
     assert contribution is not None
     matrix = contribution(predictor.positions)
     if len(matrix) != 1:  # With the first axis through the estimates, it alone is nearly the size.
-        axes = np.linalg.qr((matrix @ source.estimates.params)[:, None], "complete")[0]
-        return axes.T @ matrix
+        axes, length = np.linalg.qr((matrix @ source.estimates.params)[:, None], "complete")
+        return axes.T @ (-matrix if length.sum() < 0 else matrix)
     return -matrix if matrix[0, first] < 0 else matrix

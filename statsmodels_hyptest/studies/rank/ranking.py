@@ -46,7 +46,8 @@ class Ranking(OrderTestResults):
     ----------
     estimates : Estimates
         The ranked coefficients. For a predictor that is ranked by size they are its coordinates:
-        ``g #1``, ``g #2`` and so on, whose squares add up to the square of the size.
+        ``g #1``, ``g #2`` and so on, whose squares add up to the square of the size. The first
+        points along the estimates.
     seed : int
         Seeds whatever is computed on request, so that asking twice gives the same digits.
     left_out : tuple of str
