@@ -138,9 +138,16 @@ def _pooled(old: Any) -> dict[str, Any]:
 
 
 def _ranking(old: Any) -> dict[str, Any]:
-    pairs = zip(old.comparison.labels, old.positions.tolist(), strict=True)
-    predictors = tuple(Predictor(label, (position,)) for label, position in pairs)
-    return _test(old) | {"rows": Contest(predictors, old.absolute, old.comparison.weights)}
+    """Keep only the ranked coefficients, so that the seed gives the draws that it gave."""
+    new, at = _test(old), old.positions
+    predictors = tuple(Predictor(label, (i,)) for i, label in enumerate(old.comparison.labels))
+    centres, scale, matters = new["prior"]
+    scale = scale._replace(matrix=scale.matrix[:, at[:, None], at])
+    return new | {
+        "estimates": old.estimates.select(at),
+        "rows": Contest(predictors, old.absolute, old.comparison.weights),
+        "prior": RowPriors(centres[..., at], scale, matters),
+    }
 
 
 def _exploration(old: Any) -> dict[str, Any]:
