@@ -1,5 +1,6 @@
 import gc
 import pickle
+import sys
 import weakref
 
 import joblib
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import statsmodels_hyptest as ht
+from statsmodels_hyptest.inference import progress
 from statsmodels_hyptest.studies import tabulate
 from statsmodels_hyptest.studies.tabulate import batches
 
@@ -121,6 +123,13 @@ def test_workers_change_no_digit(monkeypatch):
     with joblib.parallel_config(backend="threading"):
         assert tabulate(genes(12), order, n_jobs=2).summary_frame().equals(alone)
     assert not tabulate(genes(12), order, rng=1).summary_frame().equals(alone)
+
+
+def test_a_terminal_shows_the_fits_done(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    tabulate(genes(2), "x1 > 0")
+    assert "Tabulating" in capsys.readouterr().err
 
 
 def test_no_fit_of_a_generator_is_kept():
