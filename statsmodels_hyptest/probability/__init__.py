@@ -18,13 +18,14 @@ Masses are natural logs, and an error is the standard error of such a log, so a 
 Costs are rough microseconds, counted and never timed, so that results are repeatable.
 """
 
-from .counting import NUMBERS_AT_ONCE, count
+from .counting import count
 from .curved import nearest_point
 from .distribution import Distribution, Mass, affine_rows, condition, draw, square_root
 from .draws import WeightedDraws, draws_given
 from .engine import integrate
 from .frame import has_curves, span
 from .plans import weighted_points
+from .work import NUMBERS_AT_ONCE
 
 __all__ = [
     "NUMBERS_AT_ONCE",

@@ -10,8 +10,7 @@ from tqdm import tqdm
 from ..geometry import AllOf, Region, contains
 from .distribution import Distribution, Mass, draw
 from .frame import restrict
-
-NUMBERS_AT_ONCE = 1 << 20
+from .work import NUMBERS_AT_ONCE
 
 
 def count(

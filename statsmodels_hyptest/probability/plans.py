@@ -22,7 +22,8 @@ from .polyhedra.mixture import (
     listed_size,
 )
 from .sign_search.cache import CellCache
-from .sign_search.search import Search, Unlisted
+from .sign_search.search import Search
+from .sign_search.unlisted import Unlisted
 from .strata import Counted, Estimator, Listed, Points, Tolerance, add_up
 from .unions.branches import Checks
 from .unions.refinement import refined

@@ -162,7 +162,6 @@ def add_up(
     steps = np.full((len(strata), batch), -np.inf)
     unsettled = steps.copy()
     drawn = np.zeros((len(strata), batch))
-    costs = np.array([stratum.cost for stratum in strata])[:, None]
     active = np.arange(batch)
     lengths = [stratum.first_length for stratum in strata]
     while True:
@@ -197,6 +196,7 @@ def add_up(
             return np.minimum(log, 0.0), np.where(is_known, np.hypot(error, doubt), np.inf)
 
         # Neyman's allocation. Sobol points converge faster than it assumes, so ask for less.
+        costs = np.array([stratum.cost for stratum in strata])[:, None]
         spread = np.sqrt(variances * drawn)[:, active]
         wanted = spread / np.sqrt(costs) * (spread * np.sqrt(costs)).sum(axis=0)
         growth = np.minimum(wanted / allowed[active] ** 2 / drawn[:, active], 20.0)

@@ -11,6 +11,10 @@ from ..geometry import Budget
 MOST_WORK = 6e6
 # Microseconds to draw one normal number, and to evaluate one term of a form at one point.
 NORMAL_COST, TERM_COST = 0.015, 0.004
+# The most numbers in one array of draws, which is 8 MB.
+NUMBERS_AT_ONCE = 1 << 20
+# Arrays of this size stay in the processor's cache. Larger ones take up to four times as long.
+CACHED_NUMBERS = 64_000
 
 
 class Work(Budget):

@@ -11,7 +11,7 @@ from scipy import special
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.geometry import Form
 from statsmodels_hyptest.probability import Distribution, condition, count, plans
-from statsmodels_hyptest.probability.polyhedra import fitting
+from statsmodels_hyptest.probability.polyhedra import mixture
 from statsmodels_hyptest.probability.work import Work
 
 
@@ -70,16 +70,16 @@ def test_nested_sizes_too_rare_to_count_get_no_number(mass, monkeypatch):
 
 @pytest.mark.parametrize("is_sampled", [False, True], ids=["listed", "sampled"])
 def test_a_heavy_cell_that_does_not_settle_leaves_the_error_unknown(mass, monkeypatch, is_sampled):
-    fit_cells = fitting.fit_cells
+    fit_rows = mixture.fit_rows
 
-    def failing(normals, offsets, df, is_empty, work, sites):
-        fit, failed = fit_cells(normals, offsets, df, is_empty, work, sites)
-        # Sampled patterns come in a round of 256, from the sites of the cells already fitted.
-        if len(failed) == 256 if is_sampled else sites is None and len(failed) < 16:
-            fit.log_mass[0], failed[0] = 0.0, True
-        return fit, failed
+    def failing(rows, frame, work, sites, *options):
+        fitted = fit_rows(rows, frame, work, sites, *options)
+        # Only sampled patterns start from the sites of other cells.
+        if (sites is not None) == is_sampled:
+            fitted.gaussians.log_mass[0], fitted.failed[0] = 0.0, True
+        return fitted
 
-    monkeypatch.setattr(fitting, "fit_cells", failing)
+    monkeypatch.setattr(mixture, "fit_rows", failing)
     k = 16 if is_sampled else 4
     text = "absolute " + " > ".join(f"x{i}" for i in range(k))
     assert mass(text, np.zeros(k), rtol=0.05).error == np.inf

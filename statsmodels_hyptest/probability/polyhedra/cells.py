@@ -6,6 +6,7 @@ group is its smallest. The second turns "each of these above each of those" into
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -218,12 +219,21 @@ class Cells:
             values[:, last + place] = _product(chosen[:, None], values)[:, 0]
         return values
 
+    @functools.cached_property
+    def _can_cancel(self) -> bool:
+        """Whether a row may use a coefficient twice, or the constant."""
+        if self._nested or self._members:
+            return True
+        first = self._k + 1
+        uses = (self._rows[:, first:] != 0) @ np.sign(self._inners[:, :first]) ** 2
+        return bool((uses + (self._rows[:, :first] != 0) > 1).any())
+
     def rows(self, patterns: np.ndarray) -> np.ndarray:
         """Return each pattern's rows (k weights, constant), all positive inside its cell."""
         if not self.options:
             return self._rows[None]
         values = self._column_values(patterns)
-        blocks = [_product(self._rows, values)]
+        blocks = [_product(self._rows, values) if self._can_cancel else self._rows @ values]
         if self._nested:
             sizes = values[:, self._k + 1 :][:, self._nested]
             blocks.append(_with_ties(sizes, patterns[:, self._nested] == 0))

@@ -12,7 +12,7 @@ from scipy import special
 from ...geometry import rows_contradict
 from ..frame import Frame
 from ..work import Work
-from .gaussians import Gaussians
+from .gaussians import Gaussians, cavities, unfitted, with_log_mass, with_sites
 from .propagation import fit_cells
 
 # Rows are screened from four times this many on, below which a second fit costs more than it saves.
@@ -43,6 +43,26 @@ def whitened_rows(rows: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarra
     return normals, offsets.reshape(count, -1)
 
 
+def _reduced(normals: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the normals on axes of their own, and those, if they are fewer than the dimensions."""
+    if normals.shape[1] >= normals.shape[2]:
+        return normals, None
+    axes, triangle = np.linalg.qr(normals.transpose(0, 2, 1))
+    return triangle.transpose(0, 2, 1), axes
+
+
+def guessed_log_mass(rows: np.ndarray, frame: Frame, sites: np.ndarray) -> np.ndarray:
+    """Return each cell's log mass under the `sites` of a similar cell, without any sweep.
+
+    The fitted mass is stationary in the sites, so this errs only by the square of their error.
+    """
+    normals, offsets = whitened_rows(rows, frame)
+    fit = unfitted(_reduced(normals)[0], offsets, frame.df)
+    fit = with_sites(fit, sites) or fit
+    logs = with_log_mass(fit, *cavities(fit), frame.df).log_mass
+    return np.where(logs < np.inf, logs, -np.inf)
+
+
 def fit_rows(
     rows: np.ndarray,
     frame: Frame,
@@ -60,10 +80,7 @@ def fit_rows(
     is_empty = functools.cache(lambda cell: rows_contradict(rows[cell]))
 
     def fitted(normals: np.ndarray, offsets: np.ndarray) -> Fitted:
-        axes = None
-        if may_reduce and normals.shape[1] < normals.shape[2]:
-            axes, triangle = np.linalg.qr(normals.transpose(0, 2, 1))
-            normals = triangle.transpose(0, 2, 1)
+        normals, axes = _reduced(normals) if may_reduce else (normals, None)
         fit = fit_cells(normals, offsets, frame.df, lambda i: is_empty(i % len(rows)), work, sites)
         return Fitted(*fit, normals, axes)
 

@@ -96,6 +96,14 @@ def rewhitened(fit: Gaussians) -> Gaussians:
     return Gaussians(loadings, mean, precision, pull, log_volume, log_mass)
 
 
+def with_sites(fit: Gaussians, sites: np.ndarray) -> Gaussians | None:
+    """Return unfitted cells under `sites` (precisions, pulls); None if those are too sharp."""
+    if not (sites[0] * np.einsum("crd,crd->cr", fit.loadings, fit.loadings)).max() < 1 / SHARPEST:
+        return None
+    fit.precision[:], fit.pull[:] = sites
+    return rewhitened(fit)
+
+
 def cavities(fit: Gaussians) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each row's SD and z-score without its own site, and the variance share it keeps."""
     size = fit.loadings.shape[2]

@@ -13,7 +13,6 @@ import numpy as np
 from ..logs import log_tail
 from ..work import Work
 from .gaussians import (
-    SHARPEST,
     Gaussians,
     cavities,
     rewhitened,
@@ -21,6 +20,7 @@ from .gaussians import (
     truncated_moments,
     unfitted,
     with_log_mass,
+    with_sites,
 )
 
 DOUBTFUL_SWEEPS, DIRECT_SWEEPS, MOST_SWEEPS = 7, 40, 300
@@ -49,9 +49,8 @@ def fit_cells(
     offsets = np.where(empty[:, None], 1.0, offsets)
     fit = unfitted(normals, offsets, df)
     settled_at = SETTLED
-    if sites is not None and (sites[0] * (fit.loadings**2).sum(axis=2)).max() < 1 / SHARPEST:
-        fit.precision[:], fit.pull[:] = sites
-        fit = rewhitened(fit)
+    if sites is not None and (started := with_sites(fit, sites)):
+        fit = started
         # Such cells are many, and with independent rows a rougher fit samples nearly as well.
         settled_at *= 2.5 if normals.shape[1] == normals.shape[2] else 1
 

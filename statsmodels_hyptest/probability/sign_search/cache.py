@@ -10,10 +10,13 @@ import numpy as np
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from ..polyhedra.cells import Cells
-from ..polyhedra.fitting import fit_rows, whitened_rows
-from ..polyhedra.mixture import cell_cost, cells_at_once
-from ..work import Work
+from ..polyhedra.fitting import fit_rows, guessed_log_mass, whitened_rows
+from ..polyhedra.mixture import cell_cost, cell_size
+from ..work import CACHED_NUMBERS, Work
 from .ising import Ising
+
+# The options of the cells whose neighbours are visited together: few, so that the heaviest lead.
+NEIGHBOURS_AT_ONCE = 300
 
 
 class FittedCells(NamedTuple):
@@ -50,7 +53,8 @@ class CellCache:
     def __init__(self, cells: Cells, frame: Frame, work: Work) -> None:
         self.cells, self.frame, self.work = cells, frame, work
         self.cell_cost = cell_cost(cells.row_count, frame)
-        self.at_once = cells_at_once(cells, frame)
+        self.at_once = max(CACHED_NUMBERS // cell_size(cells.row_count, frame), 1)
+        self.neighbourhoods = max(NEIGHBOURS_AT_ONCE // sum(cells.options), 1)
         self.nonempty = 0
         self._places: dict[bytes, int] = {}
         self._parts: list[FittedCells] = []
@@ -81,6 +85,14 @@ class CellCache:
             self._parts.append(fitted.take(is_nonempty))
             self.nonempty += int(is_nonempty.sum())
         return np.array([self._places[key] for key in keys], dtype=int)
+
+    def screened(self, patterns: np.ndarray, sites: np.ndarray) -> np.ndarray:
+        """Return a quick guess at each pattern's log mass, from the `sites` of a typical cell."""
+        logs = np.empty(len(patterns))
+        for start in range(0, len(patterns), self.at_once):
+            part = slice(start, start + self.at_once)
+            logs[part] = guessed_log_mass(self.cells.rows(patterns[part]), self.frame, sites)
+        return logs
 
     def log_mass(self, places: np.ndarray) -> np.ndarray:
         """Return the log mass at each place."""

@@ -6,6 +6,7 @@ small share of some flatter, `defensive` models, which thus cost nothing where i
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,10 +15,14 @@ import numpy as np
 
 from ..logs import LOG_ZERO, log_sum
 from ..points import systematic
+from ..work import CACHED_NUMBERS, NUMBERS_AT_ONCE
 
 # Up to this many signs, a table of all patterns takes a few megabytes and milliseconds.
 MOST_TABULATED = 20
-NUMBERS_AT_ONCE = 1 << 20
+# Only the totals of rows this long are accumulated; a draw then searches its own row.
+ROW_LENGTH = 32
+# No pattern's chance underflows in single precision.
+LEAST_LOG_CHANCE = -50
 
 
 class Ising(NamedTuple):
@@ -61,6 +66,11 @@ def _bits(numbers: np.ndarray, count: int) -> np.ndarray:
     return (numbers[..., None] >> np.arange(count)[::-1]) & 1
 
 
+@functools.cache
+def _every_sign(count: int) -> np.ndarray:
+    return 1.0 - 2.0 * _bits(np.arange(1 << count), count)
+
+
 class Tabulated:
     """Draws from a table of every pattern but the `known` ones."""
 
@@ -71,38 +81,48 @@ class Tabulated:
         # Evenly spaced draws then stratify the signs that matter most.
         self._order = np.argsort(-np.abs(model.coupling).sum(axis=1) - np.abs(model.field))
         self._known = known[:, self._order] @ (1 << np.arange(count)[::-1])
-        self._table = self._chances(surrogate.log_mass(self._energies(model)), 1.0)
+        # Tables are changed in place, since fresh memory takes longer than the arithmetic.
+        self._table = table = self._energies(model)
+        for part in np.array_split(table, table.size // CACHED_NUMBERS + 1):
+            part[:] = surrogate.log_mass(part)
+        self._to_chances(table, 1.0)
+        other = np.empty_like(table)
         for flatter in defensive:
-            chances = self._chances(self._energies(flatter), surrogate.defensive_share)
-            np.maximum(self._table, chances, out=self._table)
-        self._edges = self._table.astype(float).cumsum()
+            self._to_chances(self._energies(flatter, other), surrogate.defensive_share)
+            np.maximum(table, other, out=table)
+        self._edges = np.append(0.0, np.einsum("ij->i", table, dtype=float).cumsum())
 
-    def _energies(self, model: Ising) -> np.ndarray:
-        """Return all energies as one matrix product over two halves of the signs."""
+    def _energies(self, model: Ising, out: np.ndarray | None = None) -> np.ndarray:
+        """Return all energies as one matrix product over two halves of the signs, in short rows."""
         field, coupling = model
         high, low = np.split(self._order, [len(field) // 2])
-        first, second = (1.0 - 2.0 * _bits(np.arange(1 << len(h)), len(h)) for h in (high, low))
+        first, second = _every_sign(len(high)), _every_sign(len(low))
         upper = Ising(field[high], coupling[np.ix_(high, high)]).energy(first)
         lower = Ising(field[low], coupling[np.ix_(low, low)]).energy(second)
         left = np.column_stack([first @ coupling[np.ix_(high, low)], upper, np.ones_like(upper)])
         right = np.column_stack([second, np.ones_like(lower), lower])
-        return (left.astype(np.float32) @ right.astype(np.float32).T).ravel()
+        out = None if out is None else out.reshape(len(left), -1)
+        energies = np.matmul(left, right.T, out=out, dtype=np.float32)
+        return energies.reshape(-1, min(ROW_LENGTH, energies.size))
 
-    def _chances(self, logs: np.ndarray, total: float) -> np.ndarray:
-        logs[self._known] = -1e30
+    def _to_chances(self, logs: np.ndarray, total: float) -> None:
+        logs.flat[self._known] = -1e30
         logs -= logs.max()
-        np.exp(np.maximum(logs, -50, out=logs), out=logs)
-        logs *= total / logs.sum()
-        return logs
+        np.exp(np.clip(logs, LEAST_LOG_CHANCE, 0, out=logs), out=logs)
+        logs *= total / np.einsum("ij->", logs)
 
     def draw(
         self, runs: int, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return patterns (runs, count, signs) and their log weights (runs, count)."""
         spacing = self._edges[-1] / count
-        picks = self._edges[:-1].searchsorted((np.arange(count) + rng.random((runs, 1))) * spacing)
+        marks = (np.arange(count) + rng.random((runs, 1))) * spacing
+        rows = self._edges[1:-1].searchsorted(marks)
+        within = self._table[rows, :-1].cumsum(axis=2, dtype=float)
+        picks = rows * self._table.shape[1]
+        picks += (within < (marks - self._edges[rows])[:, :, None]).sum(axis=2)
         patterns = _bits(picks, len(self._order))[:, :, np.argsort(self._order)]
-        return patterns, math.log(spacing) - np.log(self._table[picks], dtype=float)
+        return patterns, math.log(spacing) - np.log(self._table.flat[picks], dtype=float)
 
 
 class Annealed:

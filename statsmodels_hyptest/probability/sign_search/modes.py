@@ -11,18 +11,22 @@ import numpy as np
 from ..polyhedra.fitting import whitened_rows
 from .cache import CellCache
 
-# A start counts as having reached the best mode if its log mass comes this close, or more in
-# a long order, where many light signs each add a little.
-CLOSE = 2.0
-ALTERNATIONS, SWEEPS = 4, 8
+# A start counts as having reached the best mode if its log mass comes this close. In a long order
+# many light signs each add a little, so the gap may grow by the second number for each choice.
+CLOSE, CLOSE_PER_CHOICE = 2.0, 0.05
+# Few starts gain from a fifth alternation. Each cools its signs in these steps, down to no noise.
+ALTERNATIONS, COOLING = 4, [*np.geomspace(1, 0.03, 8), 0.0]
 # How far sizes may give way in an alternation, and how hot it starts.
 # Each pair fails on other problems.
 STYLES = [(0.0, 0.5), (0.0, 0.0), (0.002, 0.5), (0.0, 0.15), (0.02, 0.5)]
-CLIMBERS, LEAST_CLIMBS, AGREEING = 16, 96, 3
-# Shares of the starts that settle the matter by reaching one mode: at once, and after more starts.
-# In 800 contradicted orders under nearly singular covariances, the best mode drew 1% at the least.
-UNANIMOUS, MANY, MORE_STARTS = 0.9, 0.2, 192
-# The condition number of the terms' correlations up to which alternating has not failed.
+# Further starts in a round, and in all: for alternating, and for climbing at 20 times the cost.
+# In 800 contradicted orders under nearly singular covariances, the best mode drew at least 1% of
+# the alternating starts, and this many miss such a mode once in 300 times.
+ALTERNATING, CLIMBING = (192, 576), (16, 96)
+# The fewest starts that must reach the best mode, and shares of them that settle the matter early:
+# at once, and after a second round.
+AGREEING, UNANIMOUS, MANY = 3, 0.9, 0.2
+# The condition number of the terms' correlations up to which the first starts have not failed.
 MILD_CONDITION = 20
 
 
@@ -40,12 +44,12 @@ def _alternated(cache: CellCache, places: np.ndarray) -> np.ndarray:
         fields, couplings = map(np.array, zip(*cache.isings(fitted, 1.0, play), strict=True))
         spread = np.sqrt((fields**2 + (couplings**2).sum(axis=2)).mean(axis=1))[:, None]
         signs = 1.0 - 2.0 * fitted.patterns[:, :count]
-        for heat in [*np.geomspace(1, 0.03, SWEEPS), 0.0]:
+        for heat in COOLING:
             noise = fields + heat * first_heat * spread * rng.logistic(size=signs.shape)
             for place in range(count):
                 pull = np.einsum("ci,ci->c", couplings[:, place], signs) + noise[:, place]
                 signs[:, place] = np.copysign(1.0, pull)
-        cache.work.charge(SWEEPS * count * 4 + len(places) * cache.cell_cost / 4)
+        cache.work.charge(len(COOLING) * count * 4 + len(places) * cache.cell_cost / 4)
         tried = cache.visit(np.hstack([signs < 0, fitted.patterns[:, count:]]))
         gains = cache.log_mass(tried) > fitted.log_mass
         if not gains.any():
@@ -58,8 +62,7 @@ def _climbed(cache: CellCache, places: np.ndarray, stop_at: float) -> np.ndarray
     """Move each cell to its heaviest neighbour until none is heavier, the heaviest cells first."""
     tops = np.zeros(0, dtype=int)
     while cache.work.left > stop_at and len(moving := np.setdiff1d(places, tops)):
-        at_once = max(400 // sum(cache.cells.options), 1)
-        moving = moving[np.argsort(-cache.log_mass(moving))[:at_once]]
+        moving = moving[np.argsort(-cache.log_mass(moving))[: cache.neighbourhoods]]
         around = np.column_stack([moving, cache.neighbours(moving)])
         best = around[np.arange(len(moving)), cache.log_mass(around).argmax(axis=1)]
         tops = np.append(tops, moving[best == moving])
@@ -72,7 +75,7 @@ def _climbed(cache: CellCache, places: np.ndarray, stop_at: float) -> np.ndarray
 def ascend(cache: CellCache, starts: np.ndarray, stop_at: float) -> bool:
     """Climb from the cells at `starts`; tell whether independent climbs agree on the best mode."""
     choices = sum(cache.cells.options) - len(cache.cells.options)
-    close = max(CLOSE, choices / 20)
+    close = max(CLOSE, CLOSE_PER_CHOICE * choices)
     # A climb from afar takes a step for every third choice, and fits each neighbour at each step.
     can_climb = choices**2 / 3 * cache.cell_cost < cache.work.left - stop_at
 
@@ -84,30 +87,27 @@ def ascend(cache: CellCache, starts: np.ndarray, stop_at: float) -> bool:
         limit = cache.work.left - (cache.work.left - stop_at) / 4
         return _climbed(cache, _alternated(cache, places), limit)
 
-    # Alternating is quick, but sees only constraints on sizes. Under strong correlation few starts
-    # may lead to the best mode, so it is trusted only where many agree.
-    ends = alternated(starts)
-    if cache.cells.sizes_only:
-        if reaching(ends).mean() >= UNANIMOUS or (
-            reaching(ends).sum() >= AGREEING and _is_mild(cache)
-        ):
-            return True
-        if can_climb:
-            more = cache.visit(random_patterns(cache, MORE_STARTS))
-            ends = np.append(ends, alternated(more[more >= 0]))
-            if reaching(ends).mean() >= MANY:
-                return True
-    climbs, tried = np.zeros(0, dtype=int), 0
-    while (
-        can_climb
-        and cache.work.left > stop_at
-        and (tried < LEAST_CLIMBS or reaching(climbs).sum() < AGREEING)
+    ends, sizes_only = alternated(starts), cache.cells.sizes_only
+    reached = reaching(ends)
+    if sizes_only and (
+        reached.mean() >= UNANIMOUS or (reached.sum() >= AGREEING and _is_mild(cache))
     ):
-        starts = cache.visit(random_patterns(cache, CLIMBERS))
-        cache.work.charge(CLIMBERS * cache.cell_cost)
-        climbs = np.append(climbs, _climbed(cache, starts[starts >= 0], stop_at))
-        tried += CLIMBERS
-    return bool(reaching(np.append(ends, climbs)).sum() > 1)
+        return True
+    # Alternating is quick, but sees only constraints on sizes.
+    count, least = ALTERNATING if sizes_only else CLIMBING
+    first, tried = len(ends), 0
+    while can_climb and cache.work.left > stop_at:
+        starts = cache.visit(random_patterns(cache, count))
+        starts, tried = starts[starts >= 0], tried + count
+        cache.work.charge(count * cache.cell_cost)
+        more = alternated(starts) if sizes_only else _climbed(cache, starts, stop_at)
+        ends = np.append(ends, more)
+        reached = reaching(ends)
+        if sizes_only and reached.mean() >= MANY:
+            break
+        if tried >= least and reached[first:].sum() >= AGREEING:
+            break
+    return bool(reaching(ends).sum() > 1)
 
 
 def _is_mild(cache: CellCache) -> bool:

@@ -15,6 +15,8 @@ from .ising import MOST_TABULATED, Annealed, Ising, Surrogate, Tabulated
 EVEN_SHARE = 0.05
 # Multiples of the terms' variances that soften the Ising models.
 SOFTNESS = (0.4, 1.0, 3.0, 10.0)
+# A surrogate that misses by a larger mean square may face several modes, each with its own model.
+GOOD_FIT = 0.1
 
 
 class Proposal:
@@ -34,7 +36,7 @@ class Proposal:
             fitted = fitted._replace(log_mass=fitted.log_mass - explained)
         self._signs: Tabulated | Annealed | None = None
         self._surrogate: Surrogate | None = None
-        self.cost = cache.cell_cost
+        self.cost = 0.0
         if not count:
             return
         soft = [cache.isings(self._typical, softness)[0] for softness in SOFTNESS]
@@ -43,13 +45,13 @@ class Proposal:
         self._surrogate = surrogate = _regressed(fitted, soft + local, count, defensive_share)
         # With groups, a listed cell's signs also belong to cells that are not listed.
         known = listed[: 0 if self._chances else None, :count]
+        local = local if surrogate.misfit > GOOD_FIT else []
         if count <= MOST_TABULATED:
             self._signs = Tabulated(surrogate, [soft[2], soft[2].scaled(0.3), *local], known)
             cache.work.charge(0.012 * 2**count)
         else:
-            defensive = [soft[2].scaled(0.6), *(local if surrogate.misfit > 0.1 else [])]
-            self._signs = Annealed(surrogate, defensive, known, self.cost)
-        self.cost += self._signs.cost
+            self._signs = Annealed(surrogate, [soft[2].scaled(0.6), *local], known, cache.cell_cost)
+        self.cost = self._signs.cost
 
     def log_mass(self, patterns: np.ndarray) -> np.ndarray:
         """Return the log mass guessed for each pattern, given that of the heaviest cell."""
@@ -64,8 +66,8 @@ class Proposal:
             logs += np.log(chances[choices])
         return log_mass + logs[1:] - logs[0]
 
-    def draw(self, runs: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return about `count` patterns for each run: the patterns, log weights and runs."""
+    def draw(self, runs: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return patterns (runs, count, choices) and log weights, which are -inf if listed."""
         if self._signs is None:
             signs, log_weight = (
                 np.zeros((runs, count, 0), int),
@@ -80,9 +82,9 @@ class Proposal:
             picks = self._work.rng.permuted(picks, axis=1)
             columns.append(picks[:, :, None])
             log_weight = log_weight - np.log(chances[picks])
-        patterns = np.concatenate(columns, axis=2).reshape(log_weight.size, -1)
-        new = np.array([key not in self._listed for key in pattern_keys(patterns)])
-        return patterns[new], log_weight.ravel()[new], np.arange(runs).repeat(signs.shape[1])[new]
+        patterns = np.concatenate(columns, axis=2)
+        listed = [key in self._listed for key in pattern_keys(patterns.reshape(runs * count, -1))]
+        return patterns, np.where(np.reshape(listed, (runs, count)), -np.inf, log_weight)
 
 
 def _targets(fitted: FittedCells) -> tuple[np.ndarray, np.ndarray]:

@@ -12,9 +12,7 @@ import math
 import numpy as np
 
 from ..logs import log_sum
-from ..polyhedra.mixture import BLOCK, CellSet, Mixture
-from ..strata import RUNS, Round, run_means
-from ..unions.branches import Checks
+from ..polyhedra.mixture import cells_at_once
 from .cache import CellCache
 from .modes import ascend, random_patterns
 from .proposal import Proposal
@@ -26,6 +24,8 @@ FIRST_DEFENSIVE_SHARE, LEAST_DEFENSIVE_SHARE = 0.15, 0.002
 # The neighbours of a cell with this share of the mass are visited; one with the next is listed.
 SEARCHED_SHARE = 0.005
 LISTED_SHARE = 1e-4
+# Listed cells stay in memory, so they may fill only this many mixtures.
+LISTED_MIXTURES = 4
 
 
 class Search:
@@ -82,16 +82,17 @@ class Search:
         cache = self._cache
         proposal = self._propose(-math.inf, FIRST_DEFENSIVE_SHARE)
         for done in itertools.count(1):
-            if cache.work.left - draws * proposal.cost < self._stop_at:
+            if cache.work.left - draws * (proposal.cost + cache.cell_cost) < self._stop_at:
                 return
-            patterns, log_weight, _ = proposal.draw(1, draws)
-            terms = cache.log_mass(cache.visit(patterns)) + log_weight
+            patterns, log_weight = proposal.draw(1, draws)
+            is_new = log_weight > -np.inf
+            terms = cache.log_mass(cache.visit(patterns[is_new])) + log_weight[is_new]
             log_total = float(log_sum(np.append(terms, cache.log_mass(cache.visit(self.listed)))))
             self._surround(log_total)
             proposal = self._propose(log_total, LEAST_DEFENSIVE_SHARE)
             parts = np.exp(terms - log_total)
             draws_needed = (draws * parts @ parts - parts.sum() ** 2) / rtol**2
-            if draws_needed < (8 if done > 1 else 0.5) * cache.visited:
+            if draws_needed < (24 if done > 1 else 0.5) * cache.visited:
                 return
             draws *= 2
 
@@ -108,54 +109,14 @@ class Search:
             heavy = [i for i in self._heavy(log_total, SEARCHED_SHARE) if i not in self._searched]
             if not heavy:
                 return
-            chosen = heavy[: max(200 // sum(cache.cells.options), 1)]
+            chosen = heavy[: cache.neighbourhoods]
             self._searched.update(chosen)
             cache.neighbours(np.array(chosen))
 
     def _propose(self, log_total: float, defensive_share: float) -> Proposal:
         fitted = self._cache.fitted
-        heavy = self._heavy(log_total, LISTED_SHARE)[: int(4 * self._cache.at_once * self._share)]
+        most = LISTED_MIXTURES * cells_at_once(self._cache.cells, self._cache.frame)
+        heavy = self._heavy(log_total, LISTED_SHARE)[: int(most * self._share)]
         self.listed = fitted.patterns[heavy if len(heavy) else [fitted.log_mass.argmax()]]
         self.proposal = Proposal(self._cache, self.listed, defensive_share)
         return self.proposal
-
-
-class Unlisted:
-    """The stratum of a branch's unlisted cells: each run draws and fits its own."""
-
-    def __init__(self, proposal: Proposal, cache: CellCache, branch: int, checks: Checks) -> None:
-        self._proposal, self._cache, self._branch, self._checks = proposal, cache, branch, checks
-        self._sites = cache.fitted.averaged().sites[0]
-        self.cost = proposal.cost * 1.3
-        self.rounding: np.ndarray | float = 0.0  # The listed cells report it.
-        self.first_length = 16 if self.cost < 1000 else 4
-        self.longest = 32 if self.cost < 200 else 64
-
-    def sample(self, problems: np.ndarray, length: int) -> Round:
-        """Return `RUNS` independent estimates for the one problem."""
-        cache = self._cache
-        patterns, log_weight, runs = self._proposal.draw(RUNS, length)
-        means = np.full((2, RUNS), -np.inf)
-        log_unsettled, kept = -np.inf, []
-        missed = np.zeros(len(patterns), dtype=bool)
-        for start in range(0, len(patterns), cache.at_once):
-            part = slice(start, start + cache.at_once)
-            rows = cache.cells.rows(patterns[part])
-            cells = CellSet(rows, log_weight[part], cache.cells.leading, self._branch)
-            mixture = Mixture(
-                [cells], cache.frame, cache.work, self._checks.needs_points, self._sites
-            )
-            missed[part] = mixture.log_mass[0] == -np.inf
-            log_unsettled = np.logaddexp(log_unsettled, mixture.log_unsettled[0] - math.log(RUNS))
-            present = np.unique(runs[part])
-            log_share = np.where(runs[part] == present[:, None], mixture.log_mass, -np.inf)
-            run_length = BLOCK << (len(rows) // len(present) - 1).bit_length()
-            found, points = run_means(
-                mixture, self._checks, 0 * present, log_share.__getitem__, run_length, cache.work
-            )
-            means[:, present] = np.logaddexp(means[:, present], found)
-            kept += points
-        # Where draws land in empty cells, the next one might not, with the mass guessed for them.
-        guessed = log_weight[missed] + self._proposal.log_mass(patterns[missed])
-        log_step = log_sum(np.append(means[1], guessed)[None]) - math.log(RUNS)
-        return Round(means[:1], log_step, log_unsettled, kept)
