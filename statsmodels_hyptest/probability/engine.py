@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
@@ -19,6 +19,7 @@ from .exact.triangle import mass_of_triangle
 from .frame import Frame, few_directions, has_curves, restrict, whiten
 from .logs import log_difference
 from .plans import sampled_mass
+from .strata import Tolerance
 from .unions.split import split
 from .work import MOST_WORK, Work
 
@@ -26,9 +27,14 @@ from .work import MOST_WORK, Work
 NEARLY_CERTAIN = math.log(0.8)
 # The same where only the complement can be aimed at directly, as for what a set leaves uncovered.
 NOT_RARE = math.log(0.3)
+# An estimate that only shows the complement to be the better side needs no more than this error.
+ROUGH = 0.1
+# An estimate can reach 1 by chance, which must not ask for an error of 0.
+MOST_CERTAIN = math.log(0.95)
+# Guessing the better side evaluates each constraint, which beyond this many saves nothing.
+MOST_GUESSED = 200
 # From the fields of a complement's mass to those of the region's.
 SWAPPED = [2, 3, 0, 1]
-MOST_GUESSED = 200
 
 
 def integrate(
@@ -47,12 +53,12 @@ def integrate(
     region : Region
         A region with an interior and an exterior, or `EVERYTHING`.
     distribution : Distribution
-        The batch.
+        The batch, over the k coefficients to which `region` refers by position.
     rtol : float
-        The standard error aimed for. Work is bounded, so the one reported can be larger.
+        The relative error aimed for. Work is bounded, so the one reported can be larger.
     rng : Generator
         The source of randomness.
-    progress : Progress, optional
+    progress : tqdm, optional
         Is told of the points drawn.
     complement : bool
         Whether `rtol` bounds the sum of both errors, or only that of the region's own mass.
@@ -65,7 +71,9 @@ def integrate(
         region, distribution = restrict(region, distribution)
         work = Work(rng, progress, MOST_WORK)
         if has_curves(region):
-            return _curved(region, whiten(distribution, None), rtol, complement, work)
+            frame = whiten(distribution, None)
+            turned = looks_likely(region, frame, work) & complement
+            return _from_sides(_curved, region, frame, turned, rtol, complement, work)
         basis = few_directions(region, distribution.loc.shape[1])
         dimension = len(basis or ())
         if dimension == 1 and (logs := mass_on_line(region, distribution)) is not None:
@@ -75,37 +83,36 @@ def integrate(
             return _exact(*found)
         if (logs := mass_of_triangle(region, frame)) is not None:
             return _exact(logs, np.zeros_like(logs))
-        mass = np.empty((4, len(frame.loc)))
         turned = _looks_certain(region, frame) & complement
-        if not turned.all():
-            mass[:, ~turned] = _either_side(region, frame.take(~turned), rtol, complement, work)
-        if turned.any():
-            outside = _either_side(
-                geometry.complement(region), frame.take(turned), rtol, True, work
-            )
-            mass[:, turned] = outside[SWAPPED]
-        return Mass(*mass)
+        return _from_sides(_either_side, region, frame, turned, rtol, complement, work)
 
 
-def _curved(region: Region, frame: Frame, rtol: float, complement: bool, work: Work) -> Mass:
-    """Integrate the smaller side, unless only the region's own mass is needed."""
+def _from_sides(
+    method: Callable[[Region, Frame, Tolerance, bool, Work], np.ndarray],
+    region: Region,
+    frame: Frame,
+    turned: np.ndarray,
+    rtol: float,
+    complement: bool,
+    work: Work,
+) -> Mass:
+    """Apply `method` to the region, or to its complement for the problems that are `turned`."""
 
-    def of(side: Region, problems: np.ndarray) -> np.ndarray:
-        tolerance = (
-            partial(_for_both, rtol) if complement else partial(np.full_like, fill_value=rtol)
-        )
-        return _both_sides(*curved_mass(side, frame.take(problems), tolerance, work))
+    def tolerance(log: np.ndarray) -> np.ndarray:
+        """Return the error of one side at which those of the sides needed add up to `rtol`."""
+        return -rtol * np.expm1(np.minimum(log, MOST_CERTAIN if complement else -np.inf))
 
     mass = np.empty((4, len(frame.loc)))
-    turned = looks_likely(region, frame, work) & complement
-    mass[:, ~turned] = of(region, ~turned)
-    mass[:, turned] = of(geometry.complement(region), turned)[SWAPPED]
+    if not turned.all():
+        mass[:, ~turned] = method(region, frame.take(~turned), tolerance, complement, work)
+    if turned.any():
+        outside = method(geometry.complement(region), frame.take(turned), tolerance, True, work)
+        mass[:, turned] = outside[SWAPPED]
     return Mass(*mass)
 
 
-def _for_both(rtol: float, log: np.ndarray) -> np.ndarray:
-    """Return the error of one side at which the errors of both add up to `rtol`."""
-    return -rtol * np.expm1(np.minimum(log, math.log(0.95)))
+def _curved(region: Region, frame: Frame, tolerance: Tolerance, _: bool, work: Work) -> np.ndarray:
+    return _both_sides(*curved_mass(region, frame, tolerance, work))
 
 
 def _exact(logs: np.ndarray, errors: np.ndarray) -> Mass:
@@ -130,10 +137,9 @@ def _looks_certain(region: Region, frame: Frame) -> np.ndarray:
 
 
 def _either_side(
-    region: Region, frame: Frame, rtol: float, complement: bool, work: Work
+    region: Region, frame: Frame, tolerance: Tolerance, complement: bool, work: Work
 ) -> np.ndarray:
     """Integrate the region or, where that is easier, its complement."""
-    for_both = partial(_for_both, rtol)
     k = frame.loc.shape[1]
     inside = split(region, k)
     turn_above = NEARLY_CERTAIN
@@ -141,15 +147,13 @@ def _either_side(
         turn_above = NOT_RARE
 
     def until_turning(log: np.ndarray) -> np.ndarray:
-        if not complement:
-            return np.full(len(log), rtol)
-        return np.where(log > turn_above, 0.1, for_both(log))
+        return np.where(complement & (log > turn_above), ROUGH, tolerance(log))
 
     mass = _both_sides(*sampled_mass(inside, frame, until_turning, work))
     turned = (mass[0] > turn_above).nonzero()[0]
     if complement and len(turned):
         outside = split(geometry.complement(region), k)
-        other = _both_sides(*sampled_mass(outside, frame.take(turned), for_both, work))
+        other = _both_sides(*sampled_mass(outside, frame.take(turned), tolerance, work))
         mass[:, turned] = other[SWAPPED]
     return mass
 

@@ -9,6 +9,8 @@ from .distribution import log_density
 
 # Stands in for log(0) where a difference of two logs must not be NaN.
 LOG_ZERO = -1e300
+# Below this log, a probability nears the smallest float and loses digits.
+LOG_TINY = -650
 
 
 def log_sum(logs: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -27,7 +29,7 @@ def log_tail(x: np.ndarray, df: float | None) -> np.ndarray:
     if df is None:
         return special.log_ndtr(-x)
     logs = np.log(special.stdtr(df, -x))
-    underflowed = (logs < -650) & (x < np.inf)
+    underflowed = (logs < LOG_TINY) & (x < np.inf)
     if underflowed.any():
         far = x[underflowed]
         # With w = log((df + t^2) / (df + x^2)) * df / 2 the tail is a smooth factor times

@@ -14,7 +14,7 @@ from .distribution import Distribution, effective_df
 from .frame import Frame, has_curves, whiten
 from .polyhedra.cells import Cells
 from .polyhedra.mixture import (
-    NUMBERS_AT_ONCE,
+    MIXTURE_NUMBERS,
     CellSet,
     Mixture,
     cells_at_once,
@@ -70,7 +70,7 @@ def sampled_mass(parts: Split, frame: Frame, tolerance: Tolerance, work: Work) -
 
     alone = np.arange(batch)
     if all(_can_list(cells, parts, frame) for cells in parts.cells):
-        at_once = max(NUMBERS_AT_ONCE // sum(listed_size(c, frame) for c in parts.cells), 1)
+        at_once = max(MIXTURE_NUMBERS // sum(listed_size(c, frame) for c in parts.cells), 1)
         allowance = UNREFINED_WORK if parts.has_open_unions else work.left
         for start in range(0, batch, at_once):
             estimate(slice(start, start + at_once), _plan, allowance)

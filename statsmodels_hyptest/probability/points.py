@@ -7,6 +7,7 @@ import functools
 import numpy as np
 from scipy.stats import qmc
 
+# Longer runs would gain little evenness, and the sequence stays in memory.
 LONGEST_RUN = 1 << 12
 
 

@@ -13,7 +13,7 @@ from .distribution import draw_factored
 from .frame import Frame, nested_forms
 from .logs import LOG_ZERO, log_sum
 from .points import LONGEST_RUN
-from .polyhedra.mixture import BLOCK, NUMBERS_AT_ONCE, Mixture
+from .polyhedra.mixture import BLOCK, MIXTURE_NUMBERS, Mixture
 from .unions.branches import Checks
 from .work import NORMAL_COST, TERM_COST, Work
 
@@ -21,11 +21,16 @@ from .work import NORMAL_COST, TERM_COST, Work
 RUNS = 16
 # That spread is itself uncertain, and stopping once it is small favours underestimates.
 CAUTION = 1.15
+# A wide spread comes from a few runs and understates the rest: an error e counts as e + 4 e**2.
+SKEW = 4
+# Sobol points converge faster than independent ones, so a stratum grows by this power of what
+# those would need. The limits keep a noisy spread from asking for a tiny or a huge round.
+GROWTH_POWER, LEAST_GROWTH, MOST_GROWTH = 0.75, 1.4, 20.0
+# Memory may shorten a run, but shorter ones than this lose much of their evenness.
+SHORTEST_CAP = 256
 
 # The error allowed at each estimate of the log mass.
 Tolerance = Callable[[np.ndarray], np.ndarray]
-
-
 # Points (k, n), and log weights (n,) that add up to an estimate.
 Points = tuple[np.ndarray, np.ndarray]
 
@@ -54,7 +59,8 @@ class Round(NamedTuple):
 class Estimator(Protocol):
     """Estimates a stratum, which is a part of an integral, with runs of any power-of-two length.
 
-    `cost` is that of one unit of length, and `rounding` a relative error that sampling cannot cure.
+    `cost` is the microseconds for one unit of one run's length, and `rounding` a relative error
+    that sampling cannot cure.
     """
 
     first_length: int
@@ -75,7 +81,7 @@ def run_means(
     work: Work,
 ) -> tuple[np.ndarray, list[Points]]:
     """Return logs (2, runs) of each run's mean weight and of one point's step in it, and points."""
-    at_once = max(NUMBERS_AT_ONCE // mixture.numbers(length), 1)
+    at_once = max(MIXTURE_NUMBERS // mixture.numbers(length), 1)
     means, points = np.empty((2, len(problems))), []
     for start in range(0, len(problems), at_once):
         part = slice(start, start + at_once)
@@ -85,7 +91,8 @@ def run_means(
             log_weight += checks.log_share(x, mixture.branch[cell])
             means[0, part] = log_sum(log_weight.reshape(-1, length))
             points += checks.kept(x, log_weight - math.log(length * RUNS))
-        work.charge((mixture.cost + checks.cost) * log_weight.size, log_weight.size)
+        work.charge(mixture.time(len(problems[part]), length), log_weight.size)
+        work.charge(checks.overhead + checks.cost * log_weight.size)
     means[1] += math.log(mixture.unseen(length))
     return means - math.log(length), points
 
@@ -104,7 +111,7 @@ class Listed:
         blocks = 1 if len(mixture.log_mass) > 4 else 2 if len(mixture.branch) == 1 else 4
         self.first_length = blocks * BLOCK
         self.longest = LONGEST_RUN
-        while self.longest > 256 and mixture.numbers(self.longest) > NUMBERS_AT_ONCE:
+        while self.longest > SHORTEST_CAP and mixture.numbers(self.longest) > MIXTURE_NUMBERS:
             self.longest //= 2
         self.rounding: np.ndarray | float = mixture.rounding
         self.cost = mixture.cost + checks.cost
@@ -184,7 +191,7 @@ def add_up(
         variances = (shares * shares).sum(axis=2) * (CAUTION**2 / RUNS / (RUNS - 1))
         variances += np.exp(2 * np.minimum(steps - unit, 100)) / (RUNS * drawn) ** 2
         error = np.sqrt(variances.sum(axis=0))
-        error *= 1 + 4 * error  # A wide spread comes from a few runs, and understates the rest.
+        error *= 1 + SKEW * error
         allowed = tolerance(log)
         active = (error > allowed).nonzero()[0]
         if not len(active) or work.left <= 0:
@@ -195,14 +202,14 @@ def add_up(
             is_known = (log > -np.inf) & (doubt < 1)
             return np.minimum(log, 0.0), np.where(is_known, np.hypot(error, doubt), np.inf)
 
-        # Neyman's allocation. Sobol points converge faster than it assumes, so ask for less.
+        # Neyman's allocation, for the median problem.
         costs = np.array([stratum.cost for stratum in strata])[:, None]
         spread = np.sqrt(variances * drawn)[:, active]
         wanted = spread / np.sqrt(costs) * (spread * np.sqrt(costs)).sum(axis=0)
-        growth = np.minimum(wanted / allowed[active] ** 2 / drawn[:, active], 20.0)
+        growth = np.minimum(wanted / allowed[active] ** 2 / drawn[:, active], MOST_GROWTH)
         growth = np.sort(growth, axis=1)[:, len(active) // 2]
-        growth = np.where((growth > 1) | (growth == growth.max()), growth**0.75, 0.0)
-        asked = np.maximum(growth - 1, 0.4) * drawn[:, active[0]] * (growth > 0)
+        growth = np.where((growth > 1) | (growth == growth.max()), growth**GROWTH_POWER, 0.0)
+        asked = (np.maximum(growth, LEAST_GROWTH) - 1) * drawn[:, active[0]] * (growth > 0)
         asked *= min(work.left / (RUNS * len(active) * (asked @ costs[:, 0])), 1.0)
         lengths = [
             min(max(1 << round(math.log2(length)), stratum.first_length), stratum.longest)

@@ -1,4 +1,8 @@
-"""The bound on the work of one integral."""
+"""The bounds on the work and the memory of one integral.
+
+Work is counted in rough microseconds, as in `geometry.Budget`. The numbers in a cost or a charge
+are times measured once on one machine. They divide the effort and end it, but add no bias.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +15,8 @@ from ..geometry import Budget
 MOST_WORK = 6e6
 # Microseconds to draw one normal number, and to evaluate one term of a form at one point.
 NORMAL_COST, TERM_COST = 0.015, 0.004
+# Microseconds of Python to evaluate a form, at however few points.
+FORM_COST = 6.0
 # The most numbers in one array of draws, which is 8 MB.
 NUMBERS_AT_ONCE = 1 << 20
 # Arrays of this size stay in the processor's cache. Larger ones take up to four times as long.

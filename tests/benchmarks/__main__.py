@@ -21,6 +21,7 @@ from tests.benchmarks import (
 
 TABLES = {
     "speed": engine.speed_rows,
+    "correlation": engine.correlation_rows,
     "size": engine.size_rows,
     "sets": engine.set_rows,
     "accuracy": reference.accuracy_rows,

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import statsmodels_hyptest  # noqa: F401  (adds the method)
+from statsmodels_hyptest.probability.unions import split
 from tests.benchmarks.timing import seconds
 
 NOBS = 200
@@ -25,23 +26,31 @@ ROWS = [
     ("abs(a) > abs(b)", chain(2, True), 2, "t_test", 2.5),
     ("0.2 < a < 0.3", "0.2 < x1 < 0.3", 2, "t_test", 2.5),
     ("chain of 4", chain(4), 4, "Y", 0.6),
-    ("chain of 10", chain(10), 10, "Y", 0.35),
+    ("chain of 10", chain(10), 10, "Y", 0.17),
     ("chain of 20", chain(20), 20, "Y", 0.25),
     ("(a,b,c) > (d,e,f)", "(x1, x2, x3) > (x4, x5, x6)", 6, "Y", 0.8),
     ("abs chain of 4", chain(4, True), 4, "Y", 1.5),
     ("abs chain of 10", chain(10, True), 10, "Y", 3),
-    ("abs chain of 20", chain(20, True), 20, "Y", 6),
+    ("abs chain of 20", chain(20, True), 20, "Y", 4),
 ]
 
 
-def regression(k, step, rng, nobs=NOBS):
-    """Fit OLS to AR(0.5) predictors whose slopes fall by `step`, or rise if it is negative."""
-    x = (
-        rng.standard_normal((nobs, k))
-        @ np.linalg.cholesky(0.5 ** np.abs(np.subtract.outer(range(k), range(k)))).T
-    )
+def regression(k, step, rng, nobs=NOBS, correlation=0.5, equal=False):
+    """Fit OLS with slopes that fall by `step`, or rise if it is negative.
+
+    Neighbouring predictors have the `correlation`, as in an AR(1), or with `equal` all pairs do.
+    """
+    lags = np.abs(np.subtract.outer(range(k), range(k)))
+    root = np.linalg.cholesky(correlation ** (np.sign(lags) if equal else lags))
+    x = rng.standard_normal((nobs, k)) @ root.T
     slopes = abs(step) * np.arange(k, 0, -1)[:: 1 if step > 0 else -1]
     return sm.OLS(x @ slopes + rng.standard_normal(nobs), sm.add_constant(x)).fit()
+
+
+def afresh(res, hypotheses):
+    """Test as a first call would, without the cells of an earlier one."""
+    split.remembered.cache_clear()
+    res.bayes_order_test(hypotheses)
 
 
 def yardstick(res):
@@ -91,13 +100,33 @@ def speed_rows(settings):
             yield (
                 name,
                 data,
-                f"{seconds(res.bayes_order_test, text) / baseline:.2f} {unit}",
+                f"{seconds(afresh, res, text) / baseline:.2f} {unit}",
                 f"{goal:g}",
                 percent([test.log_bf_unconstrained.iloc[0] - truth for test in tests]),
                 percent([test.error.iloc[0] for test in tests]),
                 percent([yardstick(res) - truth for _ in SEEDS]) if text == chain(k) else "",
                 percent([count.log_bf_unconstrained.iloc[0] - truth for count in counts]),
                 f"{seconds(res.bayes_order_test, text, **sampling) / baseline:.1f} {unit}",
+            )
+
+
+def correlation_rows(settings):
+    """Yield the time of an abs chain of 20 in Y, over six data sets for each row."""
+    yield "Correlation", "Data", "Median", "Largest", "Goal"
+    rng, step = np.random.default_rng(settings.seed), settings.step
+    for correlation, goal in ((0.5, 4), (0.9, 15)):
+        for data, slope in (("agree", step), ("no effects", 0), ("contradict", -step)):
+            fits = [regression(20, slope, rng, NOBS, correlation, i % 2) for i in range(6)]
+            ratios = [
+                seconds(afresh, res, chain(20, True)) / seconds(yardstick, res, patience=0.1)
+                for res in fits
+            ]
+            yield (
+                str(correlation),
+                data,
+                f"{np.median(ratios):.1f}",
+                f"{max(ratios):.1f}",
+                str(goal),
             )
 
 
@@ -146,7 +175,7 @@ def size_rows(settings):
 
 def set_rows(settings):
     """Yield the cost of overlapping orders with their joint complement, over that of each alone."""
-    yield "Set of orders among 8 coefficients", "Median", "Largest", "Within 5"
+    yield "Set of orders among 8 coefficients", "Median", "Largest", "Goal"
     rng = np.random.default_rng(settings.seed)
     for count, length, prefix in [(5, 3, ""), (5, 4, ""), (5, 3, "absolute "), (50, 4, "")]:
         ratios = []
@@ -154,11 +183,11 @@ def set_rows(settings):
             res = regression(8, settings.step, rng)
             picks = [rng.choice(8, length, replace=False) + 1 for _ in range(count)]
             texts = [prefix + " > ".join(f"x{i}" for i in pick) for pick in picks]
-            singly = sum(seconds(res.bayes_order_test, text, patience=0.01) for text in texts)
-            ratios.append(seconds(res.bayes_order_test, texts, patience=0.05) / singly)
+            singly = sum(seconds(afresh, res, text, patience=0.01) for text in texts)
+            ratios.append(seconds(afresh, res, texts, patience=0.05) / singly)
         yield (
             f"{count} {prefix}chains of {length}",
             f"{np.median(ratios):.1f}",
             f"{max(ratios):.1f}",
-            f"{np.mean(np.array(ratios) <= 5):.0%}" if count == 5 else "",
+            "4" if count == 5 else "",
         )

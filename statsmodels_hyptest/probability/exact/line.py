@@ -9,6 +9,7 @@ from ..distribution import Distribution, log_density
 from ..logs import log_difference, log_sum, log_tail
 from .boundary import boundary_lines
 
+# Each nested abs can double a form's linear pieces. Beyond this many, sampling is quicker.
 MOST_PIECES = 4096
 # Tails whose logs are closer than this cancel, and the midpoint rule is exact to rounding.
 SLIVER = 1e-5

@@ -15,13 +15,16 @@ import numpy as np
 from ...geometry import Region, contains
 from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
+from ..work import CACHED_NUMBERS
 from .boundary import boundary_lines
 
 # Work grows with the cube of the number of lines.
 MOST_LINES = 24
-NUMBERS_AT_ONCE = 1 << 17
+# Steps of the quadrature. The first suit a peak a few SDs out; they are tripled where they do not.
 FIRST_STEPS, MOST_STEPS = 72, 600
+# A rule is refined if halving its steps changes it by more than this. Its own error is far less.
 ROUGH = 2e-4
+# The end of a ray, whose square is still a float.
 FAR = 1e150
 # Angles cannot resolve a peak this many SDs away, nor a strip this thin beside its distance.
 REMOTE, THIN = 1e4, 1e-9
@@ -57,7 +60,7 @@ def _tanh_sinh(steps: int) -> tuple[np.ndarray, np.ndarray]:
 
     The three rules use every node, every second and every fourth.
     """
-    t = np.linspace(-2.9, 2.9, steps + 1)
+    t = np.linspace(-2.9, 2.9, steps + 1)  # The outer nodes are then 4e-13 from the ends.
     stretched = math.pi / 2 * np.sinh(t)
     is_used = np.arange(steps + 1)[:, None] % [1, 2, 4] == 0
     weights = (np.cosh(t) / np.cosh(stretched) ** 2)[:, None] * is_used
@@ -87,7 +90,7 @@ def _over_plane(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the log masses inside and outside, and their errors."""
     batch, count = offsets.shape
-    at_once = max(NUMBERS_AT_ONCE // (frame.loc.shape[1] * (count + 2) ** 3 * steps // 2), 1)
+    at_once = max(4 * CACHED_NUMBERS // (frame.loc.shape[1] * (count + 2) ** 3 * steps), 1)
     if batch > at_once:
         parts = [slice(start, start + at_once) for start in range(0, batch, at_once)]
         found = [

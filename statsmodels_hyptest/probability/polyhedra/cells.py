@@ -19,6 +19,8 @@ from ..frame import nested_forms
 
 # Microseconds that the proof for one sign of one pattern may take; few need a tenth of it.
 SIGN_PROOF = 20_000
+# Proofs that involve abs are slow, and pay only with more terms than this, whose cells are many.
+FEW_TERMS = 8
 BOTH_SIGNS = np.array([[1.0, 1.0], [1.0, -1.0]])
 
 
@@ -29,11 +31,10 @@ def _with_known_signs(constraints: list[Form], budget: Budget) -> list[Form]:
     bound = {index for form in constraints for index, _ in form.linear} if terms else set()
     if not bound:
         return constraints
-    # Proofs that involve abs are slow, and pay only where the cells are many.
     facts = [
         form
         for form in constraints
-        if not form.absolute or (len(terms) > 8 and form.coefficients() <= bound)
+        if not form.absolute or (len(terms) > FEW_TERMS and form.coefficients() <= bound)
     ]
     signs = {}
     for term in terms:

@@ -15,9 +15,15 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
+# Softening that removes less curvature than this from the average cell is not worth a refit.
 NEGLIGIBLE = 0.1
+# Beyond the dimension, a row is never drawn from its exact, exponential tail. In a cell with such
+# rows, every site loses at least this share of its precision, so that the weights stay tame.
 SURPLUS_SHARE = 0.3
+# The correlations of thousands of rows would not fit in memory at once.
 ROWS_AT_ONCE = 128
+# Below this z-score the exact moments of a truncated normal cancel, and its tail is exponential.
+EXPONENTIAL = -300
 # A site may shrink a variance by this much: beyond it, rounding would swamp the cavity.
 SHARPEST = 1e-8
 
@@ -119,9 +125,9 @@ def truncated_moments(z: np.ndarray, df: float | None) -> tuple[np.ndarray, np.n
     hazard = math.sqrt(2 / math.pi) / special.erfcx(z * -math.sqrt(0.5))
     mean = z + hazard
     variance = 1 - hazard * mean
-    if z.min() < -300:  # The differences above cancel; the tail is exponential.
-        mean = np.where(z < -300, -1 / z, mean)
-        variance = np.where(z < -300, mean * mean, variance)
+    if z.min() < EXPONENTIAL:
+        mean = np.where(z < EXPONENTIAL, -1 / z, mean)
+        variance = np.where(z < EXPONENTIAL, mean * mean, variance)
     if df is not None:  # Laplace's approximation in log s.
         half = np.sqrt(0.25 * z[:, 0] ** 2 + df) + 0.5 * np.abs(z[:, 0])
         mean[:, 0] = mode = np.where(z[:, 0] > 0, half, df / half)
@@ -160,7 +166,6 @@ def softened(fit: Gaussians, normals: np.ndarray) -> tuple[Gaussians, np.ndarray
         total[:, rows] = (correlation**2 @ pinned[:, :, None])[:, :, 0]
     conflict = np.minimum((against + 1e-12) / (np.abs(total - pinned) + 1e-12), 1.0)
     share = (1 - conflict) * (1 - pinned)
-    # A surplus row is never drawn from its exact, exponential tail: keep its site wide.
     has_surplus = np.count_nonzero(normals.any(axis=2), axis=1) > normals.shape[2]
     share = np.maximum(share, SURPLUS_SHARE * has_surplus[:, None])
     if (share * pinned).sum(axis=1).mean() < NEGLIGIBLE:

@@ -21,8 +21,16 @@ from .sequential import SequentialSampler
 # Points that share a cell, and with it one small matrix product for each variable.
 BLOCK = 16
 # The size of a mixture's largest arrays; a handful of them are alive at once.
-NUMBERS_AT_ONCE = 400_000
+MIXTURE_NUMBERS = 400_000
+# Points on a cell's own axes must be completed, which pays only in more dimensions than this.
 FEW_DIMENSIONS = 16
+# The fewest blocks in a run. Checks and leading rows make fitted masses rough, and need more.
+LEAST_BLOCKS, LEAST_ROUGH_BLOCKS = 4, 64
+# By how many mean weights an unseen point, and an unseen cell, could differ: in a smooth cell, with
+# leading rows, and where checks make the weights jump. They put a floor under the error.
+SMOOTH, LEADING, CHECKED = (0.3, 0.03), (1.0, 0.3), (1.5, 0.5)
+# The same for a point of a t, before a term that grows with its tails.
+RADIAL = 0.4
 
 
 class CellSet(NamedTuple):
@@ -57,7 +65,7 @@ def listed_size(cells: Cells, frame: Frame) -> int:
 
 def cells_at_once(cells: Cells, frame: Frame) -> int:
     """Return how many of a branch's cells fit into one mixture."""
-    return max(NUMBERS_AT_ONCE // cell_size(cells.row_count, frame), 1)
+    return max(MIXTURE_NUMBERS // cell_size(cells.row_count, frame), 1)
 
 
 def cell_cost(row_count: int, frame: Frame) -> float:
@@ -72,7 +80,7 @@ def grouped(sets: Iterable[CellSet], frame: Frame) -> Iterator[list[CellSet]]:
     count = most_rows = 0
     for cells in sets:
         most_rows = max(most_rows, cells.rows.shape[1])
-        if group and (count + len(cells.rows)) * cell_size(most_rows, frame) > NUMBERS_AT_ONCE:
+        if group and (count + len(cells.rows)) * cell_size(most_rows, frame) > MIXTURE_NUMBERS:
             yield group
             group, count, most_rows = [], 0, cells.rows.shape[1]
         group.append(cells)
@@ -135,7 +143,6 @@ class Mixture:
         sizes = [len(cells.rows) for cells in sets]
         leading, self.branch = np.array([cells[2:] for cells in sets]).repeat(sizes, axis=0).T
         self._has_leading = any(cells.leading for cells in sets)
-        # Points on a cell's own axes must be completed, which pays only in many dimensions.
         may_reduce = not keeps_points or frame.factor.shape[2] > FEW_DIMENSIONS or sites is not None
         needed = None if keeps_points or sites is not None else leading.max()
         stacked = _stacked(sets)
@@ -157,9 +164,8 @@ class Mixture:
     def blocks(self, length: int) -> int:
         """Return how many blocks a run has. The points of a block come from one cell."""
         count = len(self.branch)
-        # The more that cells can differ from their fitted masses, the more of them are visited.
-        least = 64 if self._keeps_points or self._has_leading else 4
-        most = 1 << (16 * count).bit_length()
+        least = LEAST_ROUGH_BLOCKS if self._keeps_points or self._has_leading else LEAST_BLOCKS
+        most = 1 << (BLOCK * count).bit_length()
         return 1 if count == 1 else min(length, max(least, min(length // BLOCK, most)))
 
     def unseen(self, length: int) -> float:
@@ -167,14 +173,14 @@ class Mixture:
 
         Such a one can be missing from every run, and then from their spread too.
         """
-        # Checks and steep bounds make weights jump. Leading rows make fitted masses rough.
-        of_point, of_cell = (1.0, 0.3) if self._has_leading else (0.3, 0.03)
-        if self._frame.df is not None:  # The radius's weights fall off in its tails.
-            of_point = max(of_point, 0.4 + self._frame.df**-0.5)
-        if self._keeps_points or self._sampler.is_steep:
-            of_point, of_cell = 1.5, 0.5 if self._keeps_points else of_cell
-        blocks = self.blocks(length)
-        return max(of_point, of_cell * length / blocks * (len(self.branch) > 1))
+        of_point, of_cell = (
+            CHECKED if self._keeps_points else LEADING if self._has_leading else SMOOTH
+        )
+        if self._sampler.is_steep:
+            of_point = CHECKED[0]
+        elif self._frame.df is not None:
+            of_point = max(of_point, RADIAL + self._frame.df**-0.5)
+        return max(of_point, of_cell * length / self.blocks(length) * (len(self.branch) > 1))
 
     def numbers(self, length: int) -> int:
         """Return how many numbers the largest arrays of one run hold."""
@@ -185,6 +191,13 @@ class Mixture:
             self.blocks(length), length // max(self._sampler.slot_count, 1) + len(self.branch)
         )
         return length * per_point + merged * per_block + len(self.branch)
+
+    def time(self, runs: int, length: int) -> float:
+        """Return the microseconds of one `draw`: for its steps, its points and their blocks."""
+        size, blocks = self._sampler.size, runs * self.blocks(length)
+        copied = blocks * self._sampler.slot_count * self._keeps_points
+        copied += blocks * 3 * (self._dimension - size)
+        return 25 * size + runs * length * self.cost + 0.002 * size * copied
 
     def draw(
         self,

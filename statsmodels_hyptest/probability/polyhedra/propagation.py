@@ -23,12 +23,22 @@ from .gaussians import (
     with_sites,
 )
 
+# Most cells settle within the first number of sweeps, so the rest are checked for emptiness. After
+# the second, a cell starts again near the centre, and after the third it has failed.
 DOUBTFUL_SWEEPS, DIRECT_SWEEPS, MOST_SWEEPS = 7, 40, 300
-FULL_STEP = 0.9
+# All sites move at once, which overshoots when rows are alike. So they go only part of the way:
+# less after a sweep that made things worse, and more again after one that did not.
+LEAST_STEP, FULL_STEP, SLOWER, FASTER = 0.15, 0.9, 0.6, 1.1
+# Only the sites of an empty cell reach such a precision.
 COLLAPSED = 1e100
+# With more rows than this, misses that are each small can add up.
 FEW_ROWS = 10
 # Misses, in SDs, at which a fit is done, may be moved further out, and is of no use.
 SETTLED, NEARLY_SETTLED, FAILED = 0.1, 0.7, 2.0
+# Cells that start from others' sites are many. With independent rows, this rougher fit will do.
+ROUGHLY_SETTLED = 0.25
+# Setting settled cells aside copies the rest, which pays only for this share and this many.
+ASIDE_SHARE, ASIDE_COUNT = 0.25, 16
 
 
 def fit_cells(
@@ -51,8 +61,7 @@ def fit_cells(
     settled_at = SETTLED
     if sites is not None and (started := with_sites(fit, sites)):
         fit = started
-        # Such cells are many, and with independent rows a rougher fit samples nearly as well.
-        settled_at *= 2.5 if normals.shape[1] == normals.shape[2] else 1
+        settled_at = ROUGHLY_SETTLED if normals.shape[1] == normals.shape[2] else SETTLED
 
     def are_empty(cells: np.ndarray, mean: np.ndarray) -> np.ndarray:
         margin = 1e-9 * (np.abs(offsets[cells]) + np.abs(normals[cells]).sum(axis=2))
@@ -126,7 +135,7 @@ def _misses(
     shift = np.where(mean < 1e6, mean - fit.mean[:, size:] / sd, 0.0) / np.sqrt(kept)
     stretch = variance / kept - 1
     miss = (np.abs(shift) + 0.5 * np.abs(stretch)).max(axis=1)
-    if shift.shape[1] > FEW_ROWS and miss.min() < near:  # Many small misses can add up.
+    if shift.shape[1] > FEW_ROWS and miss.min() < near:
         together = (shift / (sd * np.sqrt(kept)))[:, None] @ fit.loadings[:, size:]
         total = np.maximum(np.abs(together).max(axis=(1, 2)) / 2, np.abs(stretch.sum(axis=1)) / 4)
         miss = np.where(total < near, miss, np.maximum(miss, near))
@@ -154,10 +163,8 @@ def _swept(
         mean, variance = truncated_moments(z, df)
         miss = _misses(fit, sd, kept, mean, variance, settled_at)
         work.charge(40 + len(active) * sweep_cost(*fit.loadings.shape[1:]))
-        # All sites move at once, which overshoots when rows are alike: slow down if so.
-        damping = np.minimum(
-            np.maximum(damping * np.where(miss > misses[active], 0.6, 1.1), 0.15), FULL_STEP
-        )
+        damping = damping * np.where(miss > misses[active], SLOWER, FASTER)
+        damping = np.minimum(np.maximum(damping, LEAST_STEP), FULL_STEP)
         misses[active] = miss
         if approach is not None:
             reach, offsets = approach
@@ -173,8 +180,9 @@ def _swept(
         if settled == len(done):
             finished.append((active, with_log_mass(fit, sd, z, kept, df)))
             break
-        # Setting cells aside pays only for many, but an empty one must not go on shrinking.
-        is_shrinking = settled > (max(len(done) / 4, 16) if sweep < DOUBTFUL_SWEEPS else 0)
+        # A cell that may be empty must not go on shrinking.
+        least = max(ASIDE_SHARE * len(done), ASIDE_COUNT) if sweep < DOUBTFUL_SWEEPS else 0
+        is_shrinking = settled > least
         if is_shrinking:
             finished.append((active[done], with_log_mass(fit, sd, z, kept, df).take(done)))
         step = damping[:, None]

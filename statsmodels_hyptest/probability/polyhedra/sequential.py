@@ -13,11 +13,19 @@ from scipy import special
 from ..logs import LOG_ZERO, log_difference
 from .gaussians import SHARPEST, Gaussians, log_radius_factor, softened
 
+# Stands in for a missing bound, where infinity would give NaN.
 UNBOUNDED = 1e100
+# A row with less than this share of its length outside the earlier axes depends on them.
 DEPENDENT = 1e-9
 # Subtraction leaves a share of a squared length no more exact than this.
 CANCELLED = 1e-13
+# A bound that moves this fast with the earlier variables acts on them like a jump.
 STEEP = 4.0
+# Rows with more conflict than this are mostly a chain, and sampling along it halves the error.
+CHAIN_CONFLICT = 0.6
+# The radius's SD over its mean is capped, so that its 2/3 power keeps a positive centre. That
+# power's spread is widened from 2/3 of the variation, to keep the weights' tails thin.
+MOST_VARIATION, RADIUS_SPREAD = 0.8, 0.68
 # Logs are slower, and only needed this many SDs out, where a tail is about to underflow.
 UNDERFLOW = 30
 # Earlier variables enter the bounds of this many steps in one product, which spares the cache.
@@ -138,8 +146,7 @@ class SequentialSampler:
         self.size = size = fit.loadings.shape[2]
         mean, precision, pull = fit.mean[:, size:], fit.precision[:, size:], fit.pull[:, size:]
         leading = leading + (df is not None)
-        # Rows in conflict are mostly a chain, and sampling along it halves the error.
-        in_order = conflict.sum(axis=1) > 0.6 * conflict.shape[1]
+        in_order = conflict.sum(axis=1) > CHAIN_CONFLICT * conflict.shape[1]
         axes, last = _triangular_axes(fit.loadings[:, size:], precision, leading, in_order)
         loadings = fit.loadings @ axes
         self._origin, self._basis = fit.mean[:, :size], loadings[:, :size]
@@ -157,7 +164,6 @@ class SequentialSampler:
         self._bound_weights = loadings[cells, size + slots] / -slope[:, :, None]
         no_bound = UNBOUNDED * (2.0 * is_upper - 1)
         self._bound_offsets = np.where(filled, mean[cells, slots] / -slope, no_bound)[:, :, None]
-        # A bound that moves this fast with the earlier variables acts on them like a jump.
         self.is_steep = bool(((self._bound_weights**2).sum(axis=2) > STEEP**2).any())
         slope = np.where(filled, slope, 0.0)
         self._precision = (precision[cells, slots] * slope**2)[:, :, None]
@@ -180,9 +186,9 @@ class SequentialSampler:
         """Draw s, whose 2/3 power is nearly normal (Wilson and Hilferty): log weight, variable."""
         assert self._df is not None
         mean, sd = self._origin[cells, :1], self._basis[cells, 0, :1]
-        variation = np.minimum(sd / np.abs(mean), 0.8)
+        variation = np.minimum(sd / np.abs(mean), MOST_VARIATION)
         power = np.maximum(np.abs(mean), sd) ** (2 / 3)
-        centre, spread = power * (1 - 4 / 9 * variation**2), 0.68 * power * variation
+        centre, spread = power * (1 - 4 / 9 * variation**2), RADIUS_SPREAD * power * variation
         log_mass, normal = _above(-centre / spread, u)
         assert normal is not None
         base = np.maximum(centre + spread * normal, 1e-9 * power)

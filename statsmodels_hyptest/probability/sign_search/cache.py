@@ -17,6 +17,8 @@ from .ising import Ising
 
 # The options of the cells whose neighbours are visited together: few, so that the heaviest lead.
 NEIGHBOURS_AT_ONCE = 300
+# The time to screen a pattern, and to fit and sample it, as multiples of `cell_cost`.
+SCREENING_COST, SAMPLING_COST = 0.2, 1.3
 
 
 class FittedCells(NamedTuple):
@@ -92,6 +94,7 @@ class CellCache:
         for start in range(0, len(patterns), self.at_once):
             part = slice(start, start + self.at_once)
             logs[part] = guessed_log_mass(self.cells.rows(patterns[part]), self.frame, sites)
+        self.work.charge(len(patterns) * SCREENING_COST * self.cell_cost)
         return logs
 
     def log_mass(self, places: np.ndarray) -> np.ndarray:

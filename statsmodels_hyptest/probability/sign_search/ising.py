@@ -23,6 +23,12 @@ MOST_TABULATED = 20
 ROW_LENGTH = 32
 # No pattern's chance underflows in single precision.
 LEAST_LOG_CHANCE = -50
+# Where the tangents to a bent surrogate touch it: at its ends, and where most patterns lie.
+TANGENTS = [0.0, 0.35, 0.55, 0.75, 1.0]
+# Steps of cooling. Only models that freeze at once ask for more, and those gain nothing by them.
+MOST_STAGES = 120
+# The particles for each pattern drawn, and the variance that even a perfect surrogate leaves.
+CROWD, LEAST_MISFIT = (4, 64), 0.02
 
 
 class Ising(NamedTuple):
@@ -137,7 +143,7 @@ class Annealed:
     ) -> None:
         self._surrogate, self._known = surrogate, 1.0 - 2.0 * known
         # A bent surrogate is the envelope of its tangents.
-        tangents = np.interp([0.0, 0.35, 0.55, 0.75, 1.0], [0.0, 1.0], surrogate.slopes)
+        tangents = np.interp(TANGENTS, [0.0, 1.0], surrogate.slopes)
         self._models = [*map(surrogate.model.scaled, tangents), *defensive]
         self._fields = np.array([model.field for model in self._models], dtype=np.float32)
         self._couplings = np.array([model.coupling for model in self._models], dtype=np.float32)
@@ -145,11 +151,11 @@ class Annealed:
         # The energy's SD is constant at first, then falls as 1 / heat: take equally long steps.
         spread = max(math.sqrt((f**2).sum() + (c**2).sum() / 2) for f, c in self._models)
         reach = math.asinh(spread / math.sqrt(count / 4) + 0.1)
-        stages = min(math.ceil(2 * reach * math.sqrt(count)), 120)
+        stages = min(math.ceil(2 * reach * math.sqrt(count)), MOST_STAGES)
         self._schedule = np.sinh(np.linspace(0, reach, stages + 1)[1:]) / math.sinh(reach)
         particle_cost = stages * count * (4 + count / 20) / 1000
         self._crowd = np.clip(
-            math.sqrt(use_cost / particle_cost / (surrogate.misfit + 0.02)), 4, 64
+            math.sqrt(use_cost / particle_cost / (surrogate.misfit + LEAST_MISFIT)), *CROWD
         )
         self.cost = float(self._crowd * particle_cost)
 
@@ -158,11 +164,8 @@ class Annealed:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return signs (runs, models, particles, signs) and log partition sums (runs, models)."""
         models, size = self._fields.shape
-        shape, fields, one = (
-            (models, size, runs * particles),
-            self._fields[:, :, None],
-            np.float32(1),
-        )
+        shape = models, size, runs * particles
+        fields, one = self._fields[:, :, None], np.float32(1)
         signs = np.copysign(one, rng.random(shape, dtype=np.float32) - 0.5)
         log_total = np.full(models * runs, size * math.log(2))
         for heat, step in zip(self._schedule, np.diff(self._schedule, prepend=0.0), strict=True):
@@ -208,7 +211,5 @@ class Annealed:
         wanted = np.clip(np.maximum(guessed, mixed), -1e9, 1e9)
         log_mass = log_sum(log_weight + wanted)[:, None]
         picks = systematic(np.exp(log_weight + wanted - log_mass), count, rng)
-        rows = np.arange(runs)[:, None]
-        return (signs[rows, picks] < 0).astype(int), log_mass - wanted[rows, picks] - math.log(
-            count
-        )
+        picked = np.arange(runs)[:, None], picks
+        return (signs[picked] < 0).astype(int), log_mass - wanted[picked] - math.log(count)

@@ -8,13 +8,26 @@ import numpy as np
 
 from ..logs import log_sum
 from ..points import systematic
-from .cache import CellCache, FittedCells, pattern_keys
+from .cache import SCREENING_COST, CellCache, FittedCells, pattern_keys
 from .ising import MOST_TABULATED, Annealed, Ising, Surrogate, Tabulated
 
 # Every member of a group keeps a chance, whatever the regression says.
 EVEN_SHARE = 0.05
-# Multiples of the terms' variances that soften the Ising models.
-SOFTNESS = (0.4, 1.0, 3.0, 10.0)
+# Multiples of the terms' variances that soften the Ising models: those of the typical cell, which
+# the regression blends, and those of single heavy cells, which stand for separate modes.
+SOFTNESS, LOCAL_SOFTNESS = (0.4, 1.0, 3.0, 10.0), 1.5
+# Factors on the energy of a defensive model. Annealing has one model do the work of two.
+TABLE_FLATNESS, ANNEALED_FLATNESS = 0.3, 0.6
+# In a regression, a cell below this quantile of the masses counts by this power of its mass.
+HEAVY_QUANTILE, WEIGHT_POWER = 0.9, 0.3
+# Couplings are corrected one by one only as far as the cells can tell them apart.
+CELLS_PER_COUPLING, MOST_COUPLINGS = 4, 200
+# Ridge penalties: for signs, in cells' worth of the first guess, and for the members of groups.
+SIGN_RIDGE, GROUP_RIDGE = 10.0, 0.1
+# The bend is trusted within this many SDs of the energy and a margin, and between these slopes.
+BEND_RANGE, BEND_MARGIN, SLOPES = 3.0, 0.5, (0.3, 2.0)
+# The defensive models' share grows in step with the misfit, up to this at a misfit of 1.
+MOST_DEFENSIVE_SHARE = 0.25
 # A surrogate that misses by a larger mean square may face several modes, each with its own model.
 GOOD_FIT = 0.1
 
@@ -22,7 +35,8 @@ GOOD_FIT = 0.1
 class Proposal:
     """Weighted patterns outside the `listed` ones, guided by the cells fitted so far.
 
-    Each flatter model gets at least the share `defensive_share` of the draws.
+    Each flatter model gets at least the share `defensive_share` of the draws, and `cost` is the
+    microseconds to draw one pattern.
     """
 
     def __init__(self, cache: CellCache, listed: np.ndarray, defensive_share: float) -> None:
@@ -41,16 +55,21 @@ class Proposal:
             return
         soft = [cache.isings(self._typical, softness)[0] for softness in SOFTNESS]
         picks = np.unique(systematic(flattened[None], 2, cache.work.rng))
-        local = cache.isings(fitted.take(picks), 1.5)
+        local = cache.isings(fitted.take(picks), LOCAL_SOFTNESS)
         self._surrogate = surrogate = _regressed(fitted, soft + local, count, defensive_share)
         # With groups, a listed cell's signs also belong to cells that are not listed.
         known = listed[: 0 if self._chances else None, :count]
         local = local if surrogate.misfit > GOOD_FIT else []
         if count <= MOST_TABULATED:
-            self._signs = Tabulated(surrogate, [soft[2], soft[2].scaled(0.3), *local], known)
-            cache.work.charge(0.012 * 2**count)
+            self._signs = Tabulated(
+                surrogate, [soft[2], soft[2].scaled(TABLE_FLATNESS), *local], known
+            )
+            cache.work.charge(0.008 * 2**count)
         else:
-            self._signs = Annealed(surrogate, [soft[2].scaled(0.6), *local], known, cache.cell_cost)
+            use_cost = SCREENING_COST * cache.cell_cost
+            self._signs = Annealed(
+                surrogate, [soft[2].scaled(ANNEALED_FLATNESS), *local], known, use_cost
+            )
         self.cost = self._signs.cost
 
     def log_mass(self, patterns: np.ndarray) -> np.ndarray:
@@ -68,17 +87,16 @@ class Proposal:
 
     def draw(self, runs: int, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return patterns (runs, count, choices) and log weights, which are -inf if listed."""
-        if self._signs is None:
-            signs, log_weight = (
-                np.zeros((runs, count, 0), int),
-                np.full((runs, count), -math.log(count)),
-            )
-        else:
+        signs, log_weight = (
+            np.zeros((runs, count, 0), int),
+            np.full((runs, count), -math.log(count)),
+        )
+        if self._signs is not None:
             signs, log_weight = self._signs.draw(runs, count, self._work.rng)
-            self._work.charge(runs * count * self._signs.cost)
+            self._work.charge(runs * count * self.cost)
         columns = [signs]
         for chances in self._chances:
-            picks = systematic(np.tile(chances, (runs, 1)), signs.shape[1], self._work.rng)
+            picks = systematic(np.tile(chances, (runs, 1)), count, self._work.rng)
             picks = self._work.rng.permuted(picks, axis=1)
             columns.append(picks[:, :, None])
             log_weight = log_weight - np.log(chances[picks])
@@ -89,8 +107,8 @@ class Proposal:
 
 def _targets(fitted: FittedCells) -> tuple[np.ndarray, np.ndarray]:
     """Return log masses to regress, and weights under which heavy cells count most."""
-    log_mass = fitted.log_mass - np.quantile(fitted.log_mass, 0.9)
-    return log_mass, np.exp(0.3 * np.minimum(log_mass, 0.0))
+    log_mass = fitted.log_mass - np.quantile(fitted.log_mass, HEAVY_QUANTILE)
+    return log_mass, np.exp(WEIGHT_POWER * np.minimum(log_mass, 0.0))
 
 
 def _group_chances(fitted: FittedCells, options: list[int]) -> tuple[list[np.ndarray], np.ndarray]:
@@ -99,7 +117,7 @@ def _group_chances(fitted: FittedCells, options: list[int]) -> tuple[list[np.nda
     choices = fitted.patterns[:, -len(options) :].T
     chosen = np.hstack([np.eye(size)[each] for size, each in zip(options, choices, strict=True)])
     centred = chosen - weights @ chosen / weights.sum()
-    moments = centred.T * weights @ centred + 0.1 * np.eye(sum(options))
+    moments = centred.T * weights @ centred + GROUP_RIDGE * np.eye(sum(options))
     effects = np.linalg.solve(moments, centred.T * weights @ log_mass)
     chances = [
         (1 - EVEN_SHARE) * np.exp(own - log_sum(own)) + EVEN_SHARE / len(own)
@@ -118,9 +136,8 @@ def _regressed(
     signs = 1.0 - 2.0 * fitted.patterns[:, :count]
     log_mass, weights = _targets(fitted)
     strongest = np.argsort(-np.abs(np.triu(models[1].coupling)), axis=None)
-    first, second = np.divmod(
-        strongest[: min(int(weights.sum() / 4), count * (count - 1) // 2, 200)], count
-    )
+    corrected = min(int(weights.sum() / CELLS_PER_COUPLING), math.comb(count, 2), MOST_COUPLINGS)
+    first, second = np.divmod(strongest[:corrected], count)
     first, second = first[first < second], second[first < second]
     energies = [model.energy(signs) for model in models]
     columns = np.column_stack([*energies, signs, signs[:, first] * signs[:, second], log_mass])
@@ -129,7 +146,7 @@ def _regressed(
     moments = columns.T * weights @ columns
     # The ridge pulls towards the second model, which is the best guess before any regression.
     surrogate = np.eye(len(moments) - 1)[1]
-    ridge = np.diag(1e-4 * moments.diagonal()[:-1] + 10.0 / len(weights))
+    ridge = np.diag(1e-4 * moments.diagonal()[:-1] + SIGN_RIDGE / len(weights))
     solved = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1] + ridge @ surrogate)
     blend, field, pairs = np.split(solved, [len(models), len(models) + count])
     coupling = np.tensordot(blend, [model.coupling for model in models], axes=1)
@@ -145,13 +162,13 @@ def _regressed(
     powers = np.vander(z, 3) * np.sqrt(weights)[:, None]
     miss = (columns[:, -1] - z * spread) * np.sqrt(weights)
     bend = np.linalg.solve(powers.T @ powers + np.eye(3) / len(z), powers.T @ miss)
-    ends = np.array([max(z.min(), -3.0) - 0.5, min(z.max(), 3.0) + 0.5])
-    slopes = np.clip(1 + (2 * bend[0] * ends + bend[1]) / spread, 0.3, 2.0)
+    ends = np.clip([z.min(), z.max()], -BEND_RANGE, BEND_RANGE) + BEND_MARGIN * np.array([-1, 1])
+    slopes = np.clip(1 + (2 * bend[0] * ends + bend[1]) / spread, *SLOPES)
     misfit = float(((miss - powers @ bend) ** 2).sum())
     return Surrogate(
         model,
         tuple((centre + spread * ends).tolist()),
         tuple(slopes.tolist()),
         misfit,
-        min(max(misfit / 4, defensive_share), 0.25),
+        max(MOST_DEFENSIVE_SHARE * min(misfit, 1.0), defensive_share),
     )

@@ -1,8 +1,4 @@
-"""Sampling cells when there are too many to list.
-
-The heavy cells are found by a search and listed. The rest are drawn from Ising models that predict
-a cell's mass from its signs, and this surrogate is refitted to the cells that it draws.
-"""
+"""Listing the heavy cells, and fitting the proposal for the rest to the cells that it draws."""
 
 from __future__ import annotations
 
@@ -17,8 +13,15 @@ from .cache import CellCache
 from .modes import ascend, random_patterns
 from .proposal import Proposal
 
-FIRST_DRAWS = 128
-MENDED = 4
+# Patterns in the first round of adaptation: a few for each sign, if this share of the work allows.
+FIRST_DRAWS, FIRST_SHARE = (16, 128), 1 / 32
+# Shares of the work left for finding any cell, the heaviest, and the proposal. Sampling needs most.
+STARTING, ASCENDING, ADAPTING = 0.25, 0.5, 0.25
+# Where few random patterns have an interior, this many are mended, by proofs, which are slow.
+FEW_NONEMPTY, MENDED = 0.25, 4
+# Adaptation ends once sampling needs only this many patterns for each cell fitted so far: another
+# round would then cost more than it saves. The first proposal is a guess, and seldom kept.
+FIRST_ENOUGH, ENOUGH = 0.5, 24
 # The first round explores; later ones trust the surrogate as far as it has earned.
 FIRST_DEFENSIVE_SHARE, LEAST_DEFENSIVE_SHARE = 0.15, 0.002
 # The neighbours of a cell with this share of the mass are visited; one with the next is listed.
@@ -47,19 +50,19 @@ class Search:
         self.listed = np.zeros((0, len(cache.cells.options)), dtype=int)
         self.proposal: Proposal | None = None
         work = cache.work
-        draws = int(np.clip(work.left * share / cache.cell_cost / 32, 16, FIRST_DRAWS))
-        starts = self._starts(draws // 2, work.left * (1 - share / 4))
+        draws = int(np.clip(work.left * share * FIRST_SHARE / cache.cell_cost, *FIRST_DRAWS))
+        starts = self._starts(draws // 2, work.left * (1 - share * STARTING))
         self.is_sure = bool(len(starts))
         if not self.is_sure:
             return
         # With nothing to contradict, sizes hardly depend on signs, and one Ising model serves.
         if cache.frame.loc.any() or not cache.cells.sizes_only:
-            self.is_sure = ascend(cache, starts, work.left * (1 - share / 2))
-        self._stop_at = work.left * (1 - share / 4)
+            self.is_sure = ascend(cache, starts, work.left * (1 - share * ASCENDING))
+        self._stop_at = work.left * (1 - share * ADAPTING)
         self._adapt(draws, rtol)
 
     def _starts(self, count: int, stop_at: float) -> np.ndarray:
-        """Return the places of varied cells: random ones, and those of unconstrained draws."""
+        """Return the places of varied cells: random ones, and those of narrow to wide draws."""
         cache = self._cache
         loc, factor, _ = cache.frame
         while True:
@@ -69,7 +72,7 @@ class Search:
             for place, term in enumerate(cache.cells.signed):
                 patterns[: count // 4, place] = term.evaluate(x) < 0
             places = cache.visit(patterns)
-            if (places >= 0).mean() < 0.25:
+            if (places >= 0).mean() < FEW_NONEMPTY:
                 spaced = patterns[:: max(count // MENDED, 1)]
                 mended = np.array([cache.cells.made_possible(each) for each in spaced])
                 places = np.append(places, cache.visit(mended))
@@ -92,7 +95,7 @@ class Search:
             proposal = self._propose(log_total, LEAST_DEFENSIVE_SHARE)
             parts = np.exp(terms - log_total)
             draws_needed = (draws * parts @ parts - parts.sum() ** 2) / rtol**2
-            if draws_needed < (24 if done > 1 else 0.5) * cache.visited:
+            if draws_needed < (ENOUGH if done > 1 else FIRST_ENOUGH) * cache.visited:
                 return
             draws *= 2
 

@@ -16,11 +16,9 @@ from ..points import systematic
 from ..polyhedra.mixture import BLOCK, CellSet, Mixture
 from ..strata import RUNS, Round, run_means
 from ..unions.branches import Checks
-from .cache import CellCache
+from .cache import SAMPLING_COST, SCREENING_COST, CellCache
 from .proposal import Proposal
 
-# Screening a pattern takes this share of the time to fit its cell, and sampling it this much.
-SCREENING_COST, SAMPLING_COST = 0.2, 1.3
 # Patterns screened for each one sampled, at first and at most. One sampled cell of a block's points
 # then stands for no more patterns than it has points, as the floor on the error assumes.
 FIRST_THINNING, MOST_THINNING = 4, BLOCK
@@ -40,21 +38,18 @@ class Unlisted:
     def __init__(self, proposal: Proposal, cache: CellCache, branch: int, checks: Checks) -> None:
         self._proposal, self._cache, self._branch, self._checks = proposal, cache, branch, checks
         self._sites = cache.fitted.averaged().sites[0]
-        self._thinning = FIRST_THINNING
         # The variance from one pattern of each phase, summed over the rounds so far.
         self._variances = np.zeros(2)
+        # Whoever wants the points themselves gains nothing from patterns that give none.
+        self._thin(1 if checks.keeps_points else FIRST_THINNING)
         self.first_length = self._length_within(FIRST_ROUND, FIRST_LENGTH)
 
-    @property
-    def cost(self) -> float:
-        """The microseconds for one pattern drawn."""
-        fits = SCREENING_COST * (self._thinning > 1) + SAMPLING_COST / self._thinning
-        return self._proposal.cost + fits * self._cache.cell_cost
-
-    @property
-    def longest(self) -> int:
-        """The most patterns in a run."""
-        return max(self._length_within(LONGEST_ROUND, LONGEST), self.first_length)
+    def _thin(self, thinning: int) -> None:
+        """Sample one of every `thinning` patterns from now on."""
+        self._thinning = thinning
+        fits = SCREENING_COST * (thinning > 1) + SAMPLING_COST / thinning
+        self.cost = self._proposal.cost + fits * self._cache.cell_cost
+        self.longest = self._length_within(LONGEST_ROUND, LONGEST)
 
     def _length_within(self, time: float, most: int) -> int:
         return 1 << int(math.log2(np.clip(time / RUNS / self.cost, FIRST_THINNING, most)))
@@ -67,7 +62,6 @@ class Unlisted:
         is_new = log_weight > -np.inf
         guessed = log_weight.copy()
         guessed[is_new] += self._cache.screened(patterns[is_new], self._sites)
-        self._cache.work.charge(is_new.sum() * SCREENING_COST * self._cache.cell_cost)
         totals = np.maximum(log_sum(guessed), LOG_ZERO)
         chances = np.exp(guessed - totals[:, None]) * (1 - BLIND_SHARE) + BLIND_SHARE / length
         chances /= chances.sum(axis=1, keepdims=True)
@@ -83,7 +77,7 @@ class Unlisted:
         self._variances += counts * np.var([first, both - first], axis=1)
         screening = SCREENING_COST + self._proposal.cost / self._cache.cell_cost
         best = math.sqrt(self._variances[0] / self._variances[1] * SAMPLING_COST / screening)
-        self._thinning = 1 << round(math.log2(min(best, MOST_THINNING))) if best > 1 else 1
+        self._thin(1 << round(math.log2(min(best, MOST_THINNING))) if best > 1 else 1)
 
     def _sampled(self, patterns: np.ndarray, log_weight: np.ndarray) -> Round:
         """Fit and sample the cells of `patterns` (runs, count, choices)."""

@@ -28,12 +28,14 @@ from ...geometry import (
     side,
     total,
 )
-from ..work import TERM_COST
+from ..work import FORM_COST, TERM_COST
 
 # Disjoint branches carry the failures of all earlier alternatives, which is too much beyond this.
 MOST_DISJOINT = 6
 # Up to this many branches, opening every union is quicker than checking them on points.
 FEW_BRANCHES, FEW_LINEAR_BRANCHES = 16, 80
+# Microseconds for the proof that a branch is empty. One that escapes it is merely fitted in vain.
+EMPTINESS_PROOF = 2000
 
 
 class Branch(NamedTuple):
@@ -77,7 +79,7 @@ class Branch(NamedTuple):
         refuted = {form.scaled(-1.0) for form in self.constraints} if self.unions else set()
         if any(all(isinstance(p, Form) and p in refuted for p in u.parts) for u in self.unions):
             return True
-        return is_empty(AllOf(self.constraints), Budget(2000))
+        return is_empty(AllOf(self.constraints), Budget(EMPTINESS_PROOF))
 
 
 def _is_group(union: AnyOf) -> bool:
@@ -133,10 +135,11 @@ class Checks:
     """The unions of some branches, to be checked on points drawn from those branches.
 
     With `keeps_points`, the caller wants the points themselves, and not only their total weight.
+    Checking takes `cost` microseconds for each point, and `overhead` for each call.
     """
 
     def __init__(self, branches: Sequence[Branch], keeps_points: bool = False) -> None:
-        self._keeps_points = keeps_points
+        self.keeps_points = keeps_points
         # Branches hold the very same union objects, so each is evaluated once on all its points.
         users: dict[tuple[int, bool], tuple[AnyOf, list[int]]] = {}
         for place, branch in enumerate(branches):
@@ -144,20 +147,21 @@ class Checks:
                 for union in unions:
                     users.setdefault((id(union), bool(is_shared)), (union, []))[1].append(place)
         self._checks = []
-        self.cost = 0.0
+        self.cost = self.overhead = 0.0
         for (_, is_shared), (union, places) in users.items():
             uses = np.bincount(places, minlength=len(branches))
             self._checks.append((union, is_shared, uses))
             self.cost += TERM_COST * len(forms(union)) * len(places) / len(branches)
+            self.overhead += FORM_COST * len(forms(union))
 
     @property
     def needs_points(self) -> bool:
         """Whether the coefficients of each point must be computed."""
-        return self._keeps_points or bool(self._checks)
+        return self.keeps_points or bool(self._checks)
 
     def kept(self, x: np.ndarray, log_weight: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return the points (k, n) with their log weights (n,), if the caller wants them."""
-        return [(x.reshape(len(x), -1), log_weight.ravel())] if self._keeps_points else []
+        return [(x.reshape(len(x), -1), log_weight.ravel())] if self.keeps_points else []
 
     def log_share(self, x: np.ndarray, branch: np.ndarray) -> np.ndarray:
         """Return the log of the share of each point (k, blocks, points) that its branch owns."""

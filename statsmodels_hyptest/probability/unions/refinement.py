@@ -12,14 +12,14 @@ from ..frame import Frame
 from ..logs import log_sum
 from ..polyhedra.cells import Cells
 from ..polyhedra.mixture import CellSet, Mixture, grouped, listed_size
-from ..work import Work
+from ..work import FORM_COST, Work
 from .branches import FEW_BRANCHES, Branch, Checks, fully_opened
 from .split import Split
 
 # The points of a pilot, enough to tell a share of 1% from none; and the pilots drawn together.
 PILOT, PILOTS_AT_ONCE = 256, 16
 # The microseconds that it takes to remove one unit of variance by drawing more points.
-POINT_COST = 0.12
+POINT_COST = 0.4
 # Sampling for this many microseconds is cheaper than the first step of opening.
 LEAST_SAMPLING = 8000
 # A step opens this many branches and one in so many of the rest, to spread its fixed cost.
@@ -63,6 +63,7 @@ def _pilots(parts: Split, frame: Frame, work: Work) -> list[Pilot] | None:
             places = np.array([cells.branch for cells in group[start : start + PILOTS_AT_ONCE]])
             log_share = np.where(mixture.branch == places[:, None], mixture.log_mass, -np.inf)
             log_weight, x, _ = mixture.draw(0 * places, log_share, PILOT, work.rng)
+            work.charge(mixture.time(len(places), PILOT))
             assert x is not None
             x = x.reshape(len(x), len(places), 1, PILOT)
             log_weight = log_weight.reshape(len(places), PILOT)
@@ -72,7 +73,10 @@ def _pilots(parts: Split, frame: Frame, work: Work) -> list[Pilot] | None:
                     kept, hardest = _checked(branch, x[:, row], log_weight[row])
                     pilots.append(Pilot(branch, every[place], float(log_bound), kept, hardest))
                 checked = sum(len(forms(union)) for union in branch.unions + branch.shared)
-                work.charge(200 + 6 * checked + PILOT * mixture.cost, PILOT)
+                work.charge(
+                    FORM_COST * (checked + 4 * len(branch.constraints)),
+                    PILOT,
+                )
     return pilots
 
 
