@@ -47,8 +47,8 @@ def mass_rows(runs, names):
 
 
 def curved_rows(settings):
-    """Yield the quick cases, for the command that prints every benchmark."""
-    return mass_rows(20, QUICK)
+    """Yield every case a few times, for the command that prints every benchmark."""
+    return mass_rows(5, [])
 
 
 def main():

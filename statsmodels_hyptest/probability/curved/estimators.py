@@ -182,7 +182,8 @@ def _mixture_and_gaps(depth: Depth, df: float | None, work: Work) -> list[PointS
         logs = logs[inside] + np.log(-np.expm1(-excess[inside]))
         return y[:, inside], logs, inside // (y.shape[1] // RUNS)
 
-    unused = [found := in_gaps(first)]
+    # The mixture was fitted to the first particles, so only others can show what it lacks.
+    unused = [found := in_gaps(search.population(search.length))]
 
     def above_cap(length: int) -> Sample:
         return unused.pop() if unused else in_gaps(search.population(length))

@@ -24,7 +24,8 @@ from .proposal import squares, standard_points
 # Particles in a run. Many dimensions make them dear, and leave the mixture few components to place.
 RUN_LENGTH, MANY_DIMENSIONS = 128, 16
 # The share of particles that survives a step, and the Metropolis moves that then spread them out.
-SURVIVING, MOVES = 0.3, 4
+# With fewer moves they stay in clumps along a thin region.
+SURVIVING, MOVES = 0.3, 8
 # Step sizes adapt to this share of accepted moves, which is about the best for a random walk.
 ACCEPTED = 0.3
 # At the starting width, this share of points should lie in the region.

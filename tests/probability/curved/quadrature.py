@@ -135,6 +135,7 @@ SLOW = {
     "paths with z = 300": product(-math.inf, 1, [300, 300]),
     "thin band": product(1, 1.001, [0, 0]),
     "thin band, far": product(1, 1.01, [8, 8]),
+    "thin band, 1e-10": product(1, 1.01, [6, 6]),
     "band or tail": between_products([0.5, 0.5]),
     "products, 1e-3": larger_product([1, 1, 4, 4]),
     "ball of 10": ball(0.3, 10, 1),

@@ -27,6 +27,14 @@ def test_the_error_is_honest_where_a_mixture_cannot_cover_the_region(mass, monke
     assert abs(found.log - case.log_mass()) < 3 * found.error < np.inf
 
 
+@pytest.mark.parametrize("name", ["thin band, far", "thin band, 1e-10"])
+def test_no_stretch_of_a_thin_band_is_missed(region, name):
+    case = SLOW[name]
+    batch = Distribution(np.tile(case.loc, (8, 1)) * 1.0, np.tile(np.eye(2), (8, 1, 1)))
+    found = integrate(region(case.text, 2), batch, rtol=0.01, rng=np.random.default_rng(0))
+    np.testing.assert_array_less(np.abs(found.log - case.log_mass()), 4 * found.error)
+
+
 def test_a_tiny_complement_keeps_its_digits(mass):
     found = mass("x0*x1 > 1", [30, 30], rtol=0.01)
     truth = QUICK["paths with z = 30"].log_mass()
