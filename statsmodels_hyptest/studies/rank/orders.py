@@ -20,6 +20,8 @@ from .sizes import SizeIntegrals
 LONG_ORDER = 12
 ROUGH_RTOL = 0.05
 
+# Longer orders of absolute values are searched for on a normal approximation.
+_LONGEST_SEARCHED = 10
 # Enough to give the means and covariance of sizes to 1% of their SDs.
 _MOMENT_DRAWS = 20_000
 # By `absolute`: the search integrates about this many orders, over their length.
@@ -39,7 +41,7 @@ def probable_orders(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the best orders found, their fit and complexity, and whether each is assured."""
     k = len(contest.predictors)
-    by_proxy = contest.has_sizes or (contest.absolute and k > LONG_ORDER)
+    by_proxy = contest.has_sizes or (contest.absolute and k > _LONGEST_SEARCHED)
     searched, among = _normal_like(contest, posterior, rng) if by_proxy else (contest, estimates)
     rough = options._replace(rtol=max(options.rtol, ROUGH_RTOL))
 
@@ -57,21 +59,25 @@ def probable_orders(
         known, shortlist = search.logs, search.contenders()
 
     # Fresh integrals: the search favours orders with lucky errors.
-    if contest.has_sizes and options.method == "auto":
+    half = options._replace(rtol=options.rtol / 2**0.5)
 
-        def under(distribution: Distribution, orders: Any) -> np.ndarray:
-            integrals = SizeIntegrals(contest, distribution, options.rtol / 2**0.5, rng, progress)
-            return np.transpose([integrals.of_order(order) for order in orders])
+    def by_size(distribution: Distribution, orders: Any) -> np.ndarray:
+        integrals = SizeIntegrals(contest, distribution, half.rtol, rng, progress)
+        return np.transpose([integrals.of_order(order) for order in orders])
 
-        fits = under(posterior, shortlist)
-        best = np.argsort(-fits[0], kind="stable")[:top]
-        masses = np.array([fits[:, best], under(prior, np.array(shortlist)[best])])
+    if options.method == "sampling":
+        fits = contest.evaluate(chain, shortlist, estimates, options, rng, progress)[0]
+    elif contest.has_sizes:
+        fits = by_size(posterior, shortlist)
     else:
-        masses = contest.evaluate(chain, shortlist, estimates, options, rng, progress)
-        best = np.argsort(-masses[0, 0], kind="stable")[:top]
-        masses = masses[..., best]
-    assured = [sample.assures(log, known) for log in masses[0, 0]]
-    return np.array(shortlist)[best], masses, np.array(assured)
+        fits = np.array(contest.probabilities(shortlist, estimates, half, rng, progress=progress))
+    best = np.argsort(-fits[0], kind="stable")[:top]
+    found, fits = np.array(shortlist)[best], fits[:, best]
+    if contest.has_sizes and options.method == "auto":
+        masses = np.array([fits, by_size(prior, found)])
+    else:
+        masses = contest.evaluate(chain, found, estimates, options, rng, progress, fit=fits)
+    return found, masses, np.array([sample.assures(log, known) for log in fits[0]])
 
 
 def _normal_like(
