@@ -224,3 +224,13 @@ def test_when_work_runs_out_nothing_is_passed_off_as_accurate(monkeypatch):
         assert test.estimate_frame().loc["H1"].isna().all(axis=None)
     with pytest.raises(ValueError, match="Ask for fewer"):
         test.draws(10**5, "H1")
+
+
+def test_a_far_mode_with_a_hundredth_of_the_mass_is_not_lost():
+    sizes = np.geomspace(1, 20, 1000)
+    a, b = np.meshgrid(*[np.r_[-sizes, sizes]] * 2)
+    density = np.log(np.abs(a * b)) - ((a - 0.3) ** 2 + (b - 0.2) ** 2) / 2
+    expected = moments([a, b], np.where((a * b > 20) & (a * b < 200), density, -np.inf))
+    for seed in range(4):
+        test = run("20 < a*b < 200", [0.3, 0.2], np.eye(2), rng=seed, rtol=0.1)
+        np.testing.assert_allclose(test.estimate_frame().loc["H1", "mean"], expected[0], atol=0.02)

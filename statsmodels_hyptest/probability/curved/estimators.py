@@ -105,8 +105,11 @@ class CurvedStratum:
         return -np.log1p(sum(rival(rival.axes.T @ z) > 0 for rival in self._rivals))
 
 
-def strata_of(region: Region, frame: Frame, work: Work) -> list[CurvedStratum]:
-    """Return the strata of one problem; none if no point of the region is found."""
+def strata_of(region: Region, frame: Frame, work: Work, crowd: int = 1) -> list[CurvedStratum]:
+    """Return the strata of one problem; none if no point of the region is found.
+
+    Each mixture is fitted to `crowd` times the usual number of particles.
+    """
     whole = Depth(region, frame.loc[0], frame.factor[0])
     plain = plain_draws(whole, frame.df, work)
     if pilot_share(plain) > COMMON:
@@ -118,7 +121,7 @@ def strata_of(region: Region, frame: Frame, work: Work) -> list[CurvedStratum]:
         if work.left <= 0:
             return []
         rivals = [each for each in depths if each is not depth]
-        for source in _mixture_and_gaps(depth, frame.df, work):
+        for source in _mixture_and_gaps(depth, frame.df, work, crowd):
             strata.append(CurvedStratum(source, depth, rivals, frame, work))
     return strata
 
@@ -157,10 +160,10 @@ def pilot_share(plain: PointSource) -> float:
     return len(plain.sample(PILOT_LENGTH)[1]) / (RUNS * PILOT_LENGTH)
 
 
-def _mixture_and_gaps(depth: Depth, df: float | None, work: Work) -> list[PointSource]:
+def _mixture_and_gaps(depth: Depth, df: float | None, work: Work, crowd: int) -> list[PointSource]:
     """Return the sources of a rare region, which divide each point's weight at a cap."""
     search, before = ParticleSearch(depth, df, work), work.left
-    first = search.population(search.length)
+    first = search.population(crowd * search.length)
     if first.log_mass == -np.inf:
         return []
     particle_cost = (before - work.left) / len(first.log_weights)

@@ -16,6 +16,8 @@ from .estimators import pilot_share, plain_draws, strata_of
 
 # A rare region is not worth a long wait: after some microseconds, a larger error will do.
 RARE, PATIENCE, RELAXATION = math.log(1e-4), 5e5, 10.0
+# A far mode with 1% of the mass moves a mean much, so draws seek modes with more particles.
+CROWD = 4
 
 
 def looks_likely(region: Region, frame: Frame, work: Work) -> np.ndarray:
@@ -43,7 +45,7 @@ def curved_mass(region: Region, frame: Frame, tolerance: Tolerance, work: Work) 
 def curved_points(region: Region, frame: Frame, work: Work) -> Iterator[Points]:
     """Yield rounds of weighted points for one problem, as `weighted_points` describes."""
     with np.errstate(all="ignore"):
-        strata = [s for s in strata_of(region, frame, work) if s.source.holds_mass]
+        strata = [s for s in strata_of(region, frame, work, CROWD) if s.source.holds_mass]
     while strata:
         with np.errstate(all="ignore"):
             x, log_weight = zip(*[stratum.points() for stratum in strata], strict=True)
