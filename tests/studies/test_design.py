@@ -91,11 +91,20 @@ LEVELS = "g[T.b] = g[T.c] = 0; 0 < g[T.c] < 9"
         (smf.ols, "g + h + x", "g = 0; h[T.v] > g[T.a]", 25, {}),  # Some cells are empty.
         (smf.ols, "d * x + site", "d:x = 0; x > 0.01", 40, {}),  # The rare site is often missing.
         (smf.ols, "g + d + x", "d = x; g[T.b] = 0.1", 40, {"standardize": True}),
+        (
+            smf.ols,
+            "g + bs(z, knots=[0], lower_bound=-4, upper_bound=4)",
+            LEVELS,
+            40,
+            {"standardize": True},
+        ),
         (wls, "g + x", LEVELS, 40, {}),
         (smf.logit, "g + z", LEVELS, 40, {}),  # A level is often separated.
         (smf.logit, "h + x + z", "x = z; h[T.v] = 0", 60, {"standardize": True}),
         (smf.poisson, "d + z", "d = 0; z > 0.1", 40, {}),
         (rates, "h + z", "h[T.v] = 0; z > 0.1", 30, {}),
+        (rates, "h + z + site", "h[T.v] = 0; z > 0.1", 60, {}),  # The rare site may have no event.
+        (smf.logit, "h + z + site", "h[T.v] = 0; z > 0.1", 60, {}),
     ],
 )
 def test_each_replicate_gets_the_test_of_its_real_fit(
@@ -158,7 +167,7 @@ def test_a_dummy_needs_the_size_of_two_groups():
 
 
 def test_real_refits_reach_the_planned_power():
-    study, rng = studies()["ANCOVA"], np.random.default_rng(0)
+    study, rng = studies()["Poisson"], np.random.default_rng(0)
     nobs = ht.sample_size(study.hypotheses, study.params, design=study.design(), reps=500).nobs
     assert np.mean([study.passes(nobs, rng) for _ in range(100)]) == pytest.approx(0.8, abs=0.1)
 
@@ -172,6 +181,16 @@ def test_the_cells_of_a_factorial_are_named_by_their_levels():
     )
     assert one.frame.equals(other.frame)
     assert one.header["Design"] == "6 equal groups"
+
+
+def test_marginal_means_serve_as_the_groups_means():
+    pilot = smf.ols("z ~ g", TABLE).fit()
+    means, typed = ht.means(pilot, "g"), TABLE.groupby("g").z.mean()
+    one = ht.simulate("c > g[b] > a", means, 60, design="groups", sigma=2, reps=5)
+    other = ht.simulate("c > b > a", typed, 60, design="groups", sigma=2, reps=5)
+    assert_allclose(one.frame.fit, other.frame.fit)
+    with pytest.raises(ValueError, match="with sigma"):
+        ht.sample_size("c > b > a", means, design="groups")
 
 
 def test_what_is_left_out_is_the_pilots():
@@ -222,11 +241,11 @@ def ols(formula, **settings):
 @pytest.mark.parametrize(
     ("design", "changes", "message"),
     [
-        (lambda: "group", {}, "Did you mean 'groups'"),
+        (lambda: "group", {}, "must be .groups., a fit or an unfitted model, not 'group'"),
         (lambda: "groups", {"params": None}, "the groups' means"),
         (lambda: "groups", {"corr": 0.2}, "corr does not apply"),
         (lambda: "groups", {"standardize": True}, "in standard deviations"),
-        (lambda: TABLE, {}, "For a table of predictors"),
+        (lambda: TABLE, {}, "a table of predictors"),
         (lambda: smf.probit("y ~ z", TABLE), {}, "not Probit"),
         (lambda: smf.glm("y ~ z", TABLE), {}, "not a Gaussian GLM"),
         (
@@ -237,7 +256,7 @@ def ols(formula, **settings):
         (lambda: ols("y ~ z", cov_type="HC3"), {}, "its own cov_type"),
         (lambda: smf.ols("y ~ z + I(2*z)", TABLE), {}, r"other columns determine 'I\(2 \* z\)'"),
         (lambda: ols("y ~ z * g"), {"standardize": True}, "no interaction"),
-        (lambda: ols("y ~ z + I(z**2)"), {"standardize": True}, "no interaction, power"),
+        (lambda: ols("y ~ z + I(z**2)"), {"standardize": True}, "no interaction or power"),
         (lambda: ols("y ~ z"), {"params": {"zz": 1}}, "Unknown name 'zz'"),
         (lambda: ols("y ~ z"), {"groups": "g"}, "groups does not apply"),
         (lambda: ols("y ~ z + g"), {"nobs": 4}, "at least 5"),

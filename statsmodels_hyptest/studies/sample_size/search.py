@@ -13,6 +13,7 @@ import pandas as pd
 from ... import report
 from ...hypotheses import Hypotheses, Hypothesis
 from ...inference import progress_bar
+from ...models import Estimates
 from ...options import DEFAULTS, read_count, read_jobs, read_options, read_positive, takes_options
 from ...report import plots
 from ...report.digits import share_error
@@ -119,7 +120,7 @@ class SampleSize(report.Displayed):
 )
 def sample_size(
     hypotheses: Hypotheses,
-    params: Mapping[Any, float] | None = None,
+    params: Mapping[Any, float] | Estimates | None = None,
     *,
     design: Any = None,
     threshold: float = 3,

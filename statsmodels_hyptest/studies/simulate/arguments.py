@@ -12,10 +12,10 @@ from ...hypotheses import Hypotheses
 from ...inference import Rows, Source, read_source, rows_of
 from ...models import Estimates, Fit
 from ...models.formula import formulas_of
-from ...models.formula.expressions import powers
 from ...options import Options, read_count, read_positive
 from ...priors.cells import categorical_variables, cells_of
 from ...quantities.standardize import LEVEL
+from ...quantities.z_scores import z_scores
 from .design import TrueModel, read_design
 from .normal import read_normal
 from .population import Population
@@ -51,8 +51,9 @@ def read_experiment(
         raise ValueError("corr does not apply with design, which sets the predictors itself.")
     else:
         model = read_design(design, params, sigma)
-        z_scored = _z_scored(model, options) if options.standardize else None
-        truth = model.truth if z_scored is None else _standardized(model, z_scored)
+        truth, z_scored = (
+            _standardized(model, options) if options.standardize else (model.truth, None)
+        )
         source = _source(truth, model.fit, options)
         rows = rows_of(source.compile(hypotheses), options)
         population = _sampled(model, source, rows, options, z_scored)
@@ -71,7 +72,8 @@ def _sampled(
     names, truth = model.truth.names, source.estimates
     cells = None
     if options.groups is None:
-        used = {truth.names[at] for each in rows.hypotheses for at in each.coefficients()}
+        compared = ({*each.coefficients()} - {*each.only_sized} for each in rows.hypotheses)
+        used = {truth.names[at] for positions in compared for at in positions}
         cells = np.arange(len(names)) if model.fit is None else _cells(model.fit, used, options)
     parts = [part for part in (model.exog, model.offset, cells) if part is not None]
     table = pd.DataFrame(np.column_stack(parts))
@@ -83,7 +85,7 @@ def _sampled(
         names,
         model.truth.params,
         model.sigma,
-        basis.T @ model.exog[first].T,
+        model.exog[first] @ basis,
         basis,
         None if model.offset is None else model.offset[first],
         None if model.fit is None else members,
@@ -101,31 +103,22 @@ def _cells(fit: Fit, used: set[str], options: Options) -> np.ndarray | None:
     return None if found is None else found.codes
 
 
-def _z_scored(model: TrueModel, options: Options) -> np.ndarray:
-    """Mark the numeric columns, refusing a model in which standardizing is more than scaling."""
-    terms = formulas_of(model.fit)[0].terms if model.fit else ()
-    numeric = [term for term in terms if not all(each.levels for each in term.variables)]
-    is_plain = all(
-        [(each.width, sum(powers(each.name).values())) for each in term.variables] == [(1, 1)]
-        for term in numeric
-    )
-    has_intercept = any(not term.variables for term in terms)
-    if not (is_plain and has_intercept) or model.family == "WLS" or options.standardize == "delta":
+def _standardized(model: TrueModel, options: Options) -> tuple[Estimates, np.ndarray]:
+    """Return the standardized truth and the z-scored columns, if standardizing only scales them."""
+    is_allowed = model.family != "WLS" and options.standardize is True
+    z = z_scores(formulas_of(model.fit)[0]) if model.fit and is_allowed else None
+    if z is None or z.has_products or not z.intercepts.any():
         raise ModelError(
             "With design, only standardize=True applies, to an unweighted model with an intercept"
-            " and no interaction, power or spline of a numeric variable. For any other, leave it"
-            " out and give the predictors and params in standard deviations."
+            " and no interaction or power of a numeric variable. For any other, leave it out and"
+            " give the predictors and params in standard deviations."
         )
-    marked = np.zeros(len(model.truth.names), bool)
-    for term in numeric:
-        marked[term.columns] = True
-    return marked
-
-
-def _standardized(model: TrueModel, z_scored: np.ndarray) -> Estimates:
-    truth, sd = model.truth, model.exog.std(axis=0)
-    params = truth.params * np.where(z_scored, sd, 1.0)
+    truth = model.truth
+    params = truth.params * np.where(z.scaled, model.exog.std(axis=0), 1.0)
     if model.sigma is not None:
         params = params / np.hypot((model.exog @ truth.params).std(), model.sigma)
-    refused = {truth.names[np.ptp(model.exog, axis=0).argmin()]: LEVEL}
-    return truth.replace(params=params, standardized=True, scaling="standardized", refused=refused)
+    refused = {truth.names[at]: LEVEL for at in np.flatnonzero(z.intercepts)}
+    scaled = truth.replace(
+        params=params, standardized=True, scaling="standardized", refused=refused
+    )
+    return scaled, z.scaled

@@ -11,13 +11,13 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, WLS
 
-from ...errors import ModelError, listed
+from ...errors import ModelError, listed, shortened
 from ...inference import Source
 from ...models import REMOVED, Estimates, Fit, open_fit, read_estimates, require_testable
 from ...models.adapters.adapter import Adapter, consecutive
 from ...models.adapters.links import LOG_ODDS, LOG_RATE
 from ...models.adapters.sample import has_exposure
-from ...options import DEFAULTS, read_choice
+from ...options import DEFAULTS
 from ...priors.least_squares import independent_columns
 from .population import MOST_PREDICTORS, read_values
 
@@ -60,9 +60,8 @@ class TrueModel(NamedTuple):
 
 def read_design(design: Any, params: Any, sigma: float | None) -> TrueModel:
     """Validate a design. What `params` and `sigma` leave out is a fit's own, or else 0 and 1."""
-    if isinstance(design, str):
-        read_choice(("groups",), "design", design)
-        return _equal_groups(params, sigma or 1.0)
+    if isinstance(design, str) and design.strip().lower() == "groups":
+        return _equal_groups(params, sigma)
     pilot = None if isinstance(design, Model) else _open_pilot(design)
     model = design if pilot is None else pilot.model
     family = _family(model)
@@ -87,18 +86,29 @@ def read_design(design: Any, params: Any, sigma: float | None) -> TrueModel:
     return TrueModel(family, truth.replace(params=true), sigma, exog, offset, fit)
 
 
-def _equal_groups(params: Any, sigma: float) -> TrueModel:
+def _equal_groups(params: Any, sigma: float | None) -> TrueModel:
+    cells = None
+    if isinstance(params, Estimates):  # They bring their factors and the bare names of levels.
+        if params.scale or sigma is None:
+            raise ValueError(
+                "Means from a fit plan equal groups only for a linear model, and with sigma, the SD"
+                " within a group, such as res.scale**0.5. Or else pass the fit itself as design."
+            )
+        params, cells = dict(zip(params.names, params.params, strict=True)), params.cells
     means = read_values(params, "the groups' means by name, such as {'control': 0, 'drug': 0.5}")
     if not 1 <= len(means) <= MOST_PREDICTORS:
         raise ValueError(f"params must name from 1 to {MOST_PREDICTORS} groups, not {len(means)}.")
-    truth = Estimates(means, np.ones(len(means))).replace(model="OLS on simulated data")
-    return TrueModel("OLS", truth, sigma, np.eye(len(means)))
+    truth = Estimates(means, np.ones(len(means))).replace(
+        model="OLS on simulated data", cells=cells
+    )
+    return TrueModel("OLS", truth, sigma or 1.0, np.eye(len(means)))
 
 
 def _open_pilot(design: Any) -> Fit:
-    if not hasattr(design, "model"):
+    if isinstance(design, Estimates) or not hasattr(design, "model"):
+        given = repr(shortened(design)) if isinstance(design, str) else type(design).__name__
         raise ModelError(
-            f'design must be "groups", a fit or an unfitted model, not {type(design).__name__}. For'
+            f'design must be "groups", a fit or an unfitted model, not {given}. For a formula and'
             " a table of predictors, pass a model such as smf.ols('y ~ g + x', table.assign(y=0))."
         )
     return open_fit(design)

@@ -27,8 +27,8 @@ class SampledPopulation(NamedTuple):
     family : {"OLS", "WLS", "Logit", "Poisson"}
     names, params, sigma
         The true model. `sigma` is None unless it is linear.
-    columns, basis : ndarray, shapes (k, r) and (k, k)
-        The columns made orthonormal, and the map from their coefficients to the model's.
+    exog, basis : ndarray, shapes (r, k) and (k, k)
+        The rows in orthonormal columns, and the map from their coefficients to the model's.
     offset : ndarray, shape (r,), or None
     members : ndarray of int, or None
         The distinct row that each of the table's is. None fills the rows equally, without drawing.
@@ -48,7 +48,7 @@ class SampledPopulation(NamedTuple):
     names: tuple[str, ...]
     params: np.ndarray
     sigma: float | None
-    columns: np.ndarray
+    exog: np.ndarray
     basis: np.ndarray
     offset: np.ndarray | None
     members: np.ndarray | None
@@ -71,7 +71,7 @@ class SampledPopulation(NamedTuple):
 
     def fits(self, nobs: int, count: int, rng: np.random.Generator) -> Fits:
         """Draw `count` samples, and fit each. The time grows with `nobs` only up to r."""
-        k, rows = self.columns.shape
+        rows, k = self.exog.shape
         size = max(_AT_ONCE // (k * min(nobs, rows)), 1)
         fitted = self._generalized if self.sigma is None else self._linear
         parts = [
@@ -84,7 +84,7 @@ class SampledPopulation(NamedTuple):
         self, nobs: int, count: int, rng: np.random.Generator
     ) -> tuple[DrawnRows, np.ndarray]:
         """Return samples of the predictors, and which rows they hold."""
-        rows = self.columns.shape[1]
+        rows = len(self.exog)
         drawn = np.arange(rows)[None]
         if self.members is None:
             counts = np.tile(nobs // rows + (drawn < nobs % rows), (count, 1))
@@ -93,7 +93,7 @@ class SampledPopulation(NamedTuple):
             counts = np.ones(drawn.shape, int)
         else:
             counts = rng.multinomial(nobs, np.bincount(self.members) / len(self.members), count)
-        return DrawnRows(self.columns[:, drawn].swapaxes(0, 1), counts), drawn
+        return DrawnRows(self.exog.take(drawn, axis=0).swapaxes(1, 2).copy(), counts), drawn
 
     def _linear(self, sample: DrawnRows, drawn: np.ndarray, rng: np.random.Generator) -> Fits:
         # Only the errors are fitted, in units of sigma, so no size of the means costs precision.

@@ -19,6 +19,7 @@ from ...inference import (
     plain,
     progress_bar,
 )
+from ...models import Estimates
 from ...options import DEFAULTS, read_choice, read_count, read_jobs, read_options, takes_options
 from ...probability import Mass
 from ...report import plots
@@ -151,7 +152,7 @@ class Simulation(report.Displayed):
 @takes_options(_DEFAULTS, without=["groups"])
 def simulate(
     hypotheses: Hypotheses,
-    params: Mapping[Any, float] | None,
+    params: Mapping[Any, float] | Estimates | None,
     nobs: int,
     *,
     design: Any = None,
@@ -170,9 +171,9 @@ def simulate(
     ----------
     hypotheses : str, list of str or dict
         As for `bayes_order_test`.
-    params : dict or None
-        The true coefficients by name, or the groups' means. Those left out are 0, or those of
-        the fit that is the `design`.
+    params : dict, Estimates or None
+        The true coefficients by name, of which those left out are 0, or those of the fit that
+        is the `design`. For ``"groups"``, their means: by name, or from `means`.
     nobs : int
         The size of each sample, all groups together.
     design : "groups", fit or model, optional
