@@ -275,4 +275,4 @@ def test_nothing_is_taken_from_a_separated_pilot():
     pilot = smf.logit("y ~ z", TABLE.assign(y=(TABLE.z > 0) * 1)).fit(method="bfgs", disp=0)
     with pytest.raises(ht.ModelError, match="separated"):
         ht.simulate("z > 0", {"z": 1}, 50, design=pilot)
-    assert ht.simulate("z > 0", {"Intercept": 0, "z": 1}, 50, design=pilot, reps=2).reps == 2
+    assert ht.simulate("z > 0", {"z": 1}, 50, design=pilot.model, reps=2).reps == 2

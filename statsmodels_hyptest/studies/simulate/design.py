@@ -177,7 +177,8 @@ def _from_pilot(
     needs_sigma = is_linear and sigma is None
     if needs_sigma or left_out.any():
         require_testable(read_estimates(pilot), np.eye(len(true))[left_out])
-    return np.where(left_out, pilot.params, true), results.scale**0.5 if needs_sigma else sigma
+    sigma = pilot.clean.results.scale**0.5 if needs_sigma else sigma
+    return np.where(left_out, pilot.params, true), sigma
 
 
 def _offset(model: Any) -> np.ndarray | None:

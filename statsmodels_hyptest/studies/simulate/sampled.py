@@ -127,6 +127,9 @@ class SampledPopulation(NamedTuple):
         refit = maximum_likelihood(sample, totals, offset, is_logit)
         # With an exposure the sample size is the number of events.
         sizes = counts if is_logit or self.offset is None else totals
+        if refit.lost.any():  # A test leaves out the rows that are separated.
+            leaks = (sample.columns * (refit.undetermined @ sample.columns)).sum(axis=1)
+            sizes = sizes * (leaks <= _LEAK * (sample.columns**2).sum(axis=1))
         prior_cov = refit.inverse * (sizes.sum(axis=1) / counts[0].sum())[:, None, None]
         if self.cells is not None:
             prior_cov = _balanced(
