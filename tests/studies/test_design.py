@@ -193,6 +193,16 @@ def test_marginal_means_serve_as_the_groups_means():
         ht.sample_size("c > b > a", means, design="groups")
 
 
+@pytest.mark.parametrize("design", [None, smf.ols("y ~ z + x", TABLE)])
+def test_estimates_serve_as_the_true_coefficients(design):
+    true = {"z": 0.3, "x": 0.01}
+    one, other = (
+        ht.simulate("z > x", params, 40, design=design, reps=3)
+        for params in (ht.Estimates(true, se=[1, 1]), true)
+    )
+    assert_allclose(one.frame.fit, other.frame.fit)
+
+
 def test_what_is_left_out_is_the_pilots():
     pilot = smf.ols("z ~ g + x", TABLE).fit()
     before = pickle.dumps((pilot.params, pilot.model.exog, TABLE))

@@ -94,7 +94,7 @@ def _equal_groups(params: Any, sigma: float | None) -> TrueModel:
                 "Means from a fit plan equal groups only for a linear model, and with sigma, the SD"
                 " within a group, such as res.scale**0.5. Or else pass the fit itself as design."
             )
-        params, cells = dict(zip(params.names, params.params, strict=True)), params.cells
+        cells = params.cells
     means = read_values(params, "the groups' means by name, such as {'control': 0, 'drug': 0.5}")
     if not 1 <= len(means) <= MOST_PREDICTORS:
         raise ValueError(f"params must name from 1 to {MOST_PREDICTORS} groups, not {len(means)}.")

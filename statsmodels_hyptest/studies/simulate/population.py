@@ -59,6 +59,8 @@ class Population(Protocol):
 
 def read_values(params: Any, wanted: str) -> dict[str, float]:
     """Validate true values by name. The parts of a tuple are joined as in ``high:drug``."""
+    if isinstance(params, Estimates):
+        params = dict(zip(params.names, params.params, strict=True))
     if not isinstance(params, Mapping | pd.Series):
         raise ValueError(f"params must be a dict of {wanted}, not {type(params).__name__}.")
     pairs = [
