@@ -79,20 +79,26 @@ def fit_rows(
     normals, offsets = whitened_rows(rows, frame)
     is_empty = functools.cache(lambda cell: rows_contradict(rows[cell]))
 
-    def fitted(normals: np.ndarray, offsets: np.ndarray) -> Fitted:
+    def fitted(normals: np.ndarray, offsets: np.ndarray, sites: np.ndarray | None) -> Fitted:
         normals, axes = _reduced(normals) if may_reduce else (normals, None)
         fit = fit_cells(normals, offsets, frame.df, lambda i: is_empty(i % len(rows)), work, sites)
         return Fitted(*fit, normals, axes)
 
     if needed is None or rows.shape[1] < 4 * FIRST_ROWS or not offsets.any():
-        return fitted(normals, offsets)
+        return fitted(normals, offsets, sites)
     # An active-set method: fit the tightest rows, and add those that the fit may violate.
     cells, count = np.arange(len(normals))[:, None], needed + FIRST_ROWS
     risk = np.nan_to_num(-offsets / np.linalg.norm(normals, axis=2), nan=np.inf)
     risk[:, :needed] = np.inf
+    # Each fit starts from the sites of the last. A t's radius has one before those of the rows.
+    radial = int(frame.df is not None)
+    known = np.zeros((2, len(normals), radial + rows.shape[1]))
     while True:
         chosen = np.sort(np.argsort(-risk, kind="stable")[:, :count])
-        found = fitted(normals[cells, chosen], offsets[cells, chosen])
+        places = np.hstack([np.zeros((len(chosen), radial), dtype=int), chosen + radial])
+        start = known[:, cells, places] if known.any() else None
+        found = fitted(normals[cells, chosen], offsets[cells, chosen], start)
+        known[:, cells, places] = found.gaussians.sites
         risk = _chance_of_failing(normals, offsets, found, frame.df)
         risk[cells, chosen] = np.inf
         count = np.count_nonzero(np.sort(risk).cumsum(axis=1) > LEFT_OUT, axis=1).max()

@@ -42,6 +42,11 @@ class Gaussians(NamedTuple):
     log_volume: np.ndarray
     log_mass: np.ndarray
 
+    @property
+    def sites(self) -> np.ndarray:
+        """The precisions and pulls (2, cells, rows) of all but the coordinates."""
+        return np.array([self.precision, self.pull])[:, :, self.loadings.shape[2] :]
+
     def take(self, cells: np.ndarray) -> Gaussians:
         """Return the fit of some cells."""
         return Gaussians(*[field[cells] for field in self])
@@ -103,10 +108,12 @@ def rewhitened(fit: Gaussians) -> Gaussians:
 
 
 def with_sites(fit: Gaussians, sites: np.ndarray) -> Gaussians | None:
-    """Return unfitted cells under `sites` (precisions, pulls); None if those are too sharp."""
-    if not (sites[0] * np.einsum("crd,crd->cr", fit.loadings, fit.loadings)).max() < 1 / SHARPEST:
+    """Return unfitted cells under `sites`, their own or shared; None if those are too sharp."""
+    rows = slice(fit.loadings.shape[2], None)
+    variance = np.einsum("crd,crd->cr", fit.loadings[:, rows], fit.loadings[:, rows])
+    if not (sites[0] * variance).max() < 1 / SHARPEST:
         return None
-    fit.precision[:], fit.pull[:] = sites
+    fit.precision[:, rows], fit.pull[:, rows] = sites
     return rewhitened(fit)
 
 

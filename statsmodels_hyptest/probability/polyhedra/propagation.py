@@ -35,7 +35,7 @@ COLLAPSED = 1e100
 FEW_ROWS = 10
 # Misses, in SDs, at which a fit is done, may be moved further out, and is of no use.
 SETTLED, NEARLY_SETTLED, FAILED = 0.1, 0.7, 2.0
-# Cells that start from others' sites are many. With independent rows, this rougher fit will do.
+# Cells that share their first sites are many. With independent rows, this rougher fit will do.
 ROUGHLY_SETTLED = 0.25
 # Setting settled cells aside copies the rest, which pays only for this share and this many.
 ASIDE_SHARE, ASIDE_COUNT = 0.25, 16
@@ -61,7 +61,8 @@ def fit_cells(
     settled_at = SETTLED
     if sites is not None and (started := with_sites(fit, sites)):
         fit = started
-        settled_at = ROUGHLY_SETTLED if normals.shape[1] == normals.shape[2] else SETTLED
+        if sites.ndim == 2 and normals.shape[1] == normals.shape[2]:
+            settled_at = ROUGHLY_SETTLED
 
     def are_empty(cells: np.ndarray, mean: np.ndarray) -> np.ndarray:
         margin = 1e-9 * (np.abs(offsets[cells]) + np.abs(normals[cells]).sum(axis=2))

@@ -120,8 +120,9 @@ class CellCache:
         radius = np.abs(fit.mean[:, :1]) / math.sqrt(df) if df else np.ones((len(terms), 1))
         mean = centres + (terms @ fit.mean[:, z, None])[:, :, 0] / radius
         square = mean**2 + ((terms @ fit.loadings[:, z, z]) ** 2).sum(axis=2) / radius**2
-        own_sites = np.stack([fit.precision, fit.pull], axis=1)
-        return FittedCells(patterns, fit.log_mass, np.abs(mean), square, radius, own_sites)
+        return FittedCells(
+            patterns, fit.log_mass, np.abs(mean), square, radius, fit.sites.swapaxes(0, 1)
+        )
 
     def isings(
         self, fitted: FittedCells, softness: float, play: np.ndarray | float = 0.0

@@ -39,6 +39,5 @@ def test_the_guess_is_close_to_the_full_fit(df):
     steps = np.eye(8, 9) - np.eye(8, 9, 1) * (np.arange(9) < 8)
     rows = steps * rng.choice([-1, 1], (40, 1, 9))
     full = fitting.fit_rows(rows, frame, Work(rng, None, 1e6), None).gaussians
-    sites = np.array([full.precision.mean(axis=0), full.pull.mean(axis=0)])
-    missed = fitting.guessed_log_mass(rows, frame, sites) - full.log_mass
+    missed = fitting.guessed_log_mass(rows, frame, full.sites.mean(axis=1)) - full.log_mass
     assert missed.std() < 0.05 * full.log_mass.std()
