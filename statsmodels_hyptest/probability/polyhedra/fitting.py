@@ -11,6 +11,7 @@ from scipy import special
 
 from ...geometry import rows_contradict
 from ..frame import Frame
+from ..logs import log_sum
 from ..work import Work
 from .gaussians import Gaussians, cavities, unfitted, with_log_mass, with_sites
 from .propagation import fit_cells
@@ -100,6 +101,9 @@ def fit_rows(
         found = fitted(normals[cells, chosen], offsets[cells, chosen], start)
         known[:, cells, places] = found.gaussians.sites
         risk = _chance_of_failing(normals, offsets, found, frame.df)
+        # A cell that is lighter than its problem's average may be that much less exact.
+        logs = found.gaussians.log_mass.reshape(len(frame.loc), -1)
+        risk *= np.fmin(np.exp(logs - log_sum(logs)[:, None]) * len(rows), 1.0).reshape(-1, 1)
         risk[cells, chosen] = np.inf
         count = np.count_nonzero(np.sort(risk).cumsum(axis=1) > LEFT_OUT, axis=1).max()
         if count == chosen.shape[1]:
