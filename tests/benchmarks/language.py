@@ -1,12 +1,7 @@
-"""Time of the short and exact forms against their linear ones, and of the costliest texts.
-
-Run it with ``python -m tests.benchmarks.language``.
-"""
+"""Time of the short and exact forms against their linear ones, and of the costliest texts."""
 
 import time
-import timeit
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +9,7 @@ import statsmodels.formula.api as smf
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.hypotheses import compile_hypotheses
+from tests.benchmarks.timing import seconds
 
 PAIRS = {
     "exp(a) > 1.2": "a > 0.18",
@@ -55,22 +51,22 @@ COSTLY = {
 }
 
 
-def main():
-    rng = np.random.default_rng(0)
+def form_rows(settings):
+    rng = np.random.default_rng(settings.seed)
     data = pd.DataFrame(rng.normal(size=(300, 5)), columns=list("abcdy"))
     data = data.assign(y=data.y + 0.3 * data.a + 0.2 * data.b, g=rng.integers(3, size=300))
     res = smf.ols("y ~ a + b + c + d + C(g)", data).fit()
+    yield "Hypothesis", "Linear form", "Time over the linear form's"
     for texts in PAIRS.items():
-        calls = [partial(ht.bayes_order_test, res, text) for text in texts]
-        short, linear = (min(timeit.repeat(call, number=1, repeat=30)) for call in calls)
-        print(f"{texts[0]:26} {short * 1e3:7.2f} ms, {short / linear:.2f} times the linear form")
+        short, linear = (seconds(ht.bayes_order_test, res, text, patience=0.1) for text in texts)
+        yield *texts, f"{short / linear:.2f}"
+
+
+def costly_rows(settings):
+    yield "Text", "Seconds", "Outcome"
     for label, text in COSTLY.items():
-        start, outcome = time.perf_counter(), "refused"
+        start, outcome = time.process_time(), "refused"
         with suppress(ht.HypothesisError):
             compile_hypotheses(text, NAMES)
             outcome = "compiled"
-        print(f"{label:26} {time.perf_counter() - start:7.2f} s, {outcome}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        yield label, f"{time.process_time() - start:.2f}", outcome
