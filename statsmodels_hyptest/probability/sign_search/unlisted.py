@@ -40,9 +40,10 @@ class Unlisted:
         self._sites = cache.fitted.averaged().sites[0]
         # The variance from one pattern of each phase, summed over the rounds so far.
         self._variances = np.zeros(2)
-        # Whoever wants the points themselves gains nothing from patterns that give none.
         self._thin(1 if checks.keeps_points else FIRST_THINNING)
         self.first_length = self._length_within(FIRST_ROUND, FIRST_LENGTH)
+        if checks.keeps_points:  # Draws need every pattern's points, and soon have enough.
+            self.longest = self.first_length
 
     def _thin(self, thinning: int) -> None:
         """Sample one of every `thinning` patterns from now on."""
