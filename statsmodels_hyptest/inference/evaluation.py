@@ -91,9 +91,9 @@ def warn_if_inaccurate(
     fit: Mass, complexity: Mass, labels: Sequence[str], options: Options, stacklevel: int
 ) -> None:
     """Warn if an integral stopped short of `rtol`; `stacklevel` counts from the caller."""
-    if options.method == "sampling":
-        return
     errors = np.hypot(odds_error(fit), odds_error(complexity))
+    if options.method == "sampling" or errors.max() <= options.rtol:
+        return
     # A huge log that is right to 14 digits cannot be bettered in a float.
     logs = [fit.log, fit.log_complement, complexity.log, complexity.log_complement]
     size = np.nan_to_num(np.abs(logs).sum(axis=0), posinf=0.0)

@@ -1,6 +1,7 @@
 """When a call shows a progress bar."""
 
 import sys
+from functools import cache
 
 from tqdm import tqdm
 
@@ -9,7 +10,8 @@ QUIET_SECONDS = 2.0
 
 def progress_bar(description: str, unit: str, total: int | None = None) -> tqdm:
     """Return a bar that appears after `QUIET_SECONDS`, in a terminal or a notebook only."""
-    is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    if sys.stderr is None or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        return _no_bar()
     return tqdm(
         desc=description,
         unit=f" {unit}",
@@ -17,5 +19,9 @@ def progress_bar(description: str, unit: str, total: int | None = None) -> tqdm:
         unit_scale=True,
         leave=False,
         delay=QUIET_SECONDS,
-        disable=not is_watched,
     )
+
+
+@cache
+def _no_bar() -> tqdm:
+    return tqdm(disable=True)

@@ -31,7 +31,7 @@ from ..models import (
 from ..options import Options
 from ..priors.cells import categorical_variables, given_cells
 from ..priors.groups import balanced, groups_of
-from ..priors.prior import has_scale
+from ..priors.prior import has_scale, is_even_under_any_scale
 from ..probability import span
 from ..quantities.derived import derived_estimates
 from ..quantities.standardize import standardized
@@ -100,6 +100,10 @@ class Source(NamedTuple):
 
     def estimates_for(self, rows: Rows) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
+        is_wide = self.parameters is not None and len(self.parameters.names) > MOST_KEPT
+        if is_wide and is_even_under_any_scale(rows, self.options):
+            # Balancing so many columns takes as long as the fit, and would change nothing.
+            return self._replace(fit=None).estimates_along(self.directions(rows))
         sized = {at for each in rows.hypotheses for at in each.only_sized}
         for each in rows.hypotheses if sized else ():
             sized -= set(each.coefficients()).difference(each.only_sized)

@@ -68,6 +68,16 @@ def has_scale(options: Options) -> bool:
     return not PRIORS[options.prior].is_diffuse
 
 
+def is_even_under_any_scale(rows: Rows, options: Options) -> bool:
+    """Tell whether every row is one side of a plane through its prior's centre."""
+    pieces = [piece for row in rows.posterior_pieces for piece in row]
+    is_centred = options.prior_center is None and not PRIORS[options.prior].on_estimates
+    return is_centred and all(
+        not equalities and isinstance(region, Form) and not region.absolute
+        for equalities, region in pieces
+    )
+
+
 def require_scale(options: Options, consequence: str) -> None:
     """Refuse an infinitely wide prior, saying what follows from its width."""
     if not has_scale(options):

@@ -204,3 +204,20 @@ def test_a_factor_that_is_only_sized_brings_no_groups():
     assert res.bayes_order_test(sized).complexity["H1"] == plain.complexity["H1"]
     both = res.bayes_order_test([sized, "C(educ)[T.7.0] < 0"])
     assert len(both.estimates.groups.labels) == 7
+
+
+def test_a_wide_fit_finds_groups_only_where_they_can_matter():
+    rng = np.random.default_rng(0)
+    exog = rng.normal(size=(400, 105))
+    exog[:, 0], exog[:, 1] = 1, rng.random(400) < 0.25
+    res = sm.OLS(rng.normal(size=400), exog).fit()
+    for text, options, matters in [
+        ("x1 > 0.1", {}, False),
+        ("x1 > 0.1", {"prior_center": 0}, True),
+        ("x1 > 0.1", {"prior": "fractional"}, True),
+        ("x1 > 0; x1 = 0", {}, True),
+    ]:
+        found = res.bayes_order_test(text, **options)
+        given = res.bayes_order_test(text, groups=exog[:, 1], **options)
+        assert_allclose(found.complexity, given.complexity)
+        assert (found.estimates.groups is not None) == matters

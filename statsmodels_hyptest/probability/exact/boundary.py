@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import lru_cache
 
 from ...geometry import Region, forms, linear_pieces
 from ..distribution import affine_rows
@@ -11,6 +12,7 @@ from ..distribution import affine_rows
 Lines = dict[tuple[float, ...], set[float]]
 
 
+@lru_cache(maxsize=8)  # A row's fit and its complexity share them.
 def boundary_lines(region: Region, k: int, most: int) -> Lines | None:
     """Return lines that hold the boundary of `region`, or None if a form has too many pieces."""
     lines: Lines = defaultdict(set)

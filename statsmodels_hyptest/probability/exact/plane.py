@@ -85,6 +85,18 @@ def _sector_edges(normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.concatenate([angles, angles[:, :1] + 2 * math.pi], axis=1)
 
 
+def _rays(angles: np.ndarray) -> np.ndarray:
+    return np.array([np.cos(angles), np.sin(angles)]).transpose(1, 0, 2)
+
+
+def _over_sectors(region: Region, frame: Frame, edges: np.ndarray) -> np.ndarray:
+    """Return the log masses where every line passes through the centre: shares of the circle."""
+    widths = edges[:, 1:] - edges[:, :-1]
+    x = frame.loc[:, :, None] + frame.factor @ _rays(edges[:, :-1] + widths / 2)
+    inside = contains(region, x.transpose(1, 0, 2))
+    return np.log((np.array([inside, ~inside]) * widths).sum(axis=2) / (2 * math.pi))
+
+
 def _over_plane(
     region: Region, frame: Frame, normals: np.ndarray, offsets: np.ndarray, steps: int, rtol: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -98,17 +110,11 @@ def _over_plane(
         ]
         return tuple(np.concatenate(found, axis=2))
 
-    # Where every line passes through the centre, a whole sector is in or out.
-    is_cone = not offsets.any()
-    nodes = np.array([0.5]) if is_cone else _tanh_sinh(steps)[0]
-    edges = _sector_edges(normals, offsets)
+    nodes, edges = _tanh_sinh(steps)[0], _sector_edges(normals, offsets)
     starts, widths = edges[:, :-1, None], (edges[:, 1:] - edges[:, :-1])[:, :, None]
-    angles = (starts + widths * nodes).reshape(batch, -1)
-    rays = np.array([np.cos(angles), np.sin(angles)]).transpose(1, 0, 2)
+    rays = _rays((starts + widths * nodes).reshape(batch, -1))
     masses = _along_rays(region, frame, normals, offsets, rays).reshape(2, batch, -1, len(nodes))
     masses += np.log(widths / (2 * math.pi))
-    if is_cone:
-        return log_sum(masses[..., 0]), np.zeros((2, batch))
     top = np.maximum(masses.max(axis=(2, 3)), LOG_ZERO)
     sums = np.exp(masses - top[:, :, None, None]).sum(axis=2) @ _tanh_sinh(steps)[1]
     logs, halved, quartered = np.log(sums).transpose(2, 0, 1) + top
@@ -137,6 +143,9 @@ def mass_on_plane(
         parallel = (rows[1:, :-1] == rows[:-1, :-1]).all(axis=1)
         if (parallel & (np.diff(rows[:, -1]) < THIN * np.abs(offsets[:, 1:]))).any():
             return None
+    if not offsets.any():
+        logs = _over_sectors(region, frame, _sector_edges(normals, offsets))
+        return (logs, np.zeros_like(logs)) if logs.min() > -np.inf else None
     logs, errors = _over_plane(region, frame, normals, offsets, FIRST_STEPS, rtol)
     if logs.min() < -0.5 * REMOTE**2 or errors.max() > 3 * ROUGH:
         return None
