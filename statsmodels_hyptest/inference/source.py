@@ -194,7 +194,7 @@ def _has_idle_groups(estimates: Estimates, used: np.ndarray) -> bool:
     return np.allclose(used @ estimates.groups.cov @ used.T, used @ estimates.cov @ used.T, atol=0)
 
 
-def read_source(given: Any, options: Options) -> Source:
+def read_source(given: Any, options: Options, earlier: Fit | None = None) -> Source:
     """Read a fit or `Estimates`, refusing a broken fit and options that cannot apply to it."""
     standardize, groups, fit, parameters = options.standardize, options.groups, None, None
     are_given = groups is not None and groups is not False
@@ -209,7 +209,7 @@ def read_source(given: Any, options: Options) -> Source:
             )
         estimates = given.replace(groups=None) if groups is False else given
     else:
-        fit = open_fit(given)
+        fit = open_fit(given, earlier)
         estimates = parameters = read_estimates(fit)
         if are_given:
             estimates = estimates.replace(groups=balanced(fit, estimates, given_cells(fit, groups)))

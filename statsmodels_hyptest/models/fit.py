@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,8 @@ from .adapters.table import PENALISED, adapter_of
 from .design import Design
 from .flaws import Flaw
 from .inputs import require_distinct
+
+_OF_COLUMNS = "spread", "moments", "constant", "levels"  # what a Design works out and keeps
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Fit:
     # The fit without its redundant columns and absent rows, whose numbers the above then are.
     refit: Fit | None = None
     clean_rows: np.ndarray | None = None  # a mask of the rows in the refit, None if it has all
+    # What follows from the design's columns alone, which fits to other responses can share.
+    of_columns: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def clean(self) -> Fit:
@@ -97,6 +101,19 @@ class Fit:
     def linear(self) -> bool:
         """Whether the coefficients are in the response's own units."""
         return self.least_squares or any(d.response is not None for d in self.designs)
+
+    def learn_from(self, earlier: Fit) -> None:
+        """Take over what is known of a sound fit's columns, if this one has the same."""
+        if earlier.flaws or earlier.refit or earlier.adapter is not self.adapter:
+            return
+        if self.names != earlier.names or not len(self.designs) == len(earlier.designs) == 1:
+            return
+        ours, theirs = vars(self.designs[0]), vars(earlier.designs[0])
+        for part in "exog", "weights", "counts":
+            if ours[part] is not theirs[part] and not np.array_equal(ours[part], theirs[part]):
+                return
+        ours |= {name: theirs[name] for name in _OF_COLUMNS if name in theirs}
+        self.of_columns = earlier.of_columns
 
     def names_at(self, design: Design, columns: np.ndarray | slice) -> list[str]:
         """Name some columns of a design by their coefficients in its first equation."""

@@ -15,12 +15,19 @@ from .fit import Fit, unchecked
 from .flaws import Flaw
 
 
-def open_fit(given: Any) -> Fit:
-    """Read and check a results object, raising ModelError if no hypothesis can be tested on it."""
+def open_fit(given: Any, earlier: Fit | None = None) -> Fit:
+    """Read and check a results object, raising ModelError if no hypothesis can be tested on it.
+
+    An `earlier` fit of the same design saves work.
+    """
     # The checks look for overflow and NaN themselves.
     with np.errstate(all="ignore"):
         fit = unchecked(given)
+        if earlier:
+            fit.learn_from(earlier)
         check_fit(fit)
+        if fit.refit:  # It has other rows or columns.
+            fit.of_columns = {}
     return fit
 
 

@@ -9,7 +9,8 @@ covariance V into ``T V T'``. For least squares that is what equal shares from t
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -23,7 +24,7 @@ _DEPENDENT = 1e-11
 
 
 def groups_of(
-    fit: Fit, estimates: Estimates, positions: Iterable[int], standardized: bool = False
+    fit: Fit, estimates: Estimates, positions: Sequence[int], standardized: bool = False
 ) -> Groups | None:
     """Return the groups that coefficients at positions of `fit.names` compare, if there are any.
 
@@ -31,12 +32,34 @@ def groups_of(
     """
     if hasattr(fit.results, "results_constrained"):  # T would not keep to the constraints.
         return None
-    cells = cells_of(categorical_variables(fit, positions, standardized))
-    return cells and balanced(fit, estimates, cells)
+    key, known = (tuple(positions), standardized), fit.of_columns
+    if key not in known:
+        cells = cells_of(categorical_variables(fit, positions, standardized))
+        known[key] = cells and _balance(fit, cells)
+    return known[key] and _applied(known[key], fit, estimates)
 
 
 def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
     """Return what a prior needs to take equal shares from the cells that have observations."""
+    return _applied(_balance(fit, cells), fit, estimates)
+
+
+class _Map(NamedTuple):
+    """T for one design, and its rows' weights before and after the groups are made equal."""
+
+    matrix: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    whitening: np.ndarray  # (columns, rank): makes the columns orthonormal under the new weights
+
+
+class _Balance(NamedTuple):
+    labels: tuple[str, ...]
+    sizes: np.ndarray
+    maps: list[_Map]  # one for each design; none if the groups are equal already
+
+
+def _balance(fit: Fit, cells: Membership) -> _Balance:
     first = fit.designs[0]
     counts = np.ones(len(first.exog)) if first.counts is None else first.counts
     counts = counts if first.weights is None else counts * (first.weights > 0)
@@ -44,25 +67,34 @@ def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
     labels = tuple(label for label, size in zip(cells.labels, sizes, strict=True) if size)
     even = sizes.sum() / len(labels)
     reweighting = (even / np.where(sizes > 0, sizes, even))[cells.codes]
-    if (reweighting == 1).all():
-        return Groups(labels, sizes[sizes > 0], estimates.cov)
-
-    cov, ratios = np.nan_to_num(estimates.cov, posinf=0, neginf=0), np.ones(1)
-    for design in fit.designs:
+    maps = []
+    for design in () if (reweighting == 1).all() else fit.designs:
         weights = counts if design.counts is not None or design.weights is None else design.weights
-        residuals = None
-        if _shares_are_least_squares(fit):
-            residuals = np.asarray(design.response).T - fit.params[design.positions] @ design.exog.T
-        matrix, ratios = _balancing_map(design, weights, reweighting, residuals)
+        maps.append(_balancing_map(design, weights, weights * reweighting))
+    return _Balance(labels, sizes[sizes > 0], maps)
+
+
+def _applied(balance: _Balance, fit: Fit, estimates: Estimates) -> Groups:
+    labels, sizes, maps = balance
+    if not maps:
+        return Groups(labels, sizes, estimates.cov)
+    cov = np.where(np.isfinite(estimates.cov), estimates.cov, 0.0)
+    for design, each in zip(fit.designs, maps, strict=True):
         for at in design.positions:
-            cov[at] = matrix @ cov[at]
-            cov[:, at] = cov[:, at] @ matrix.T
-    sizes = sizes[sizes > 0]
+            cov[at] = each.matrix @ cov[at]
+            cov[:, at] = cov[:, at] @ each.matrix.T
+    if not _shares_are_least_squares(fit):
+        return Groups(labels, sizes, cov)
+
+    (design,), ((_, before, after, whitening),) = fit.designs, maps
+    residuals = np.asarray(design.response).T - fit.params[design.positions] @ design.exog.T
+    explained = (after * residuals) @ design.exog @ whitening
+    ratios = (residuals**2 @ after - (explained**2).sum(axis=1)) / (residuals**2 @ before)
     if len(ratios) == 1:
         return Groups(labels, sizes, cov, float(ratios[0]))
     if estimates.k < len(sizes) * sizes.min():  # Each response has an error variance of its own.
         stretch = np.ones(len(cov))
-        stretch[first.positions] = np.sqrt(ratios)[:, None]
+        stretch[design.positions] = np.sqrt(ratios)[:, None]
         cov *= np.outer(stretch, stretch)
     return Groups(labels, sizes, cov)
 
@@ -74,14 +106,11 @@ def _shares_are_least_squares(fit: Fit) -> bool:
     return is_plain or fit.label == "MultivariateLS"
 
 
-def _balancing_map(
-    design: Design, weights: np.ndarray, reweighting: np.ndarray, residuals: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return T, and by what factor reweighting changes each row of residuals' sum of squares."""
+def _balancing_map(design: Design, before: np.ndarray, after: np.ndarray) -> _Map:
     exog = design.exog
     if design.absorbs_means:  # Only differences between rows count, however a dummy is coded.
-        exog = exog - np.average(exog, axis=0, weights=weights)
-    root = triangular_factor(exog, weights)
+        exog = exog - np.average(exog, axis=0, weights=before)
+    root = triangular_factor(exog, before)
     lengths = np.linalg.norm(root, axis=0)
     lengths[lengths == 0] = 1
     # In the coordinates exog @ whitening, A is the identity. They leave out redundant columns.
@@ -91,18 +120,14 @@ def _balancing_map(
     whitening[order[:rank]] = linalg.solve_triangular(triangle[:rank, :rank], np.eye(rank))
     whitening /= lengths[:, None]
 
-    weights, products = weights * reweighting, np.zeros((rank, rank))
+    products = np.zeros((rank, rank))
     for chunk in chunks(*exog.shape):
-        rows = exog[chunk] @ whitening * np.sqrt(weights[chunk, None])
+        rows = exog[chunk] @ whitening * np.sqrt(after[chunk, None])
         products += rows.T @ rows
     if design.absorbs_means:
-        mean = weights @ exog @ whitening
-        products -= np.outer(mean, mean) / weights.sum()
+        mean = after @ exog @ whitening
+        products -= np.outer(mean, mean) / after.sum()
     variances, directions = np.linalg.eigh(products)
-    change = directions * (variances**-0.5 - 1) @ directions.T
-    matrix = np.eye(exog.shape[1]) + whitening @ change @ (axes[:, :rank].T @ root)
-    if residuals is None:
-        return matrix, np.ones(1)
-    explained = (weights * residuals) @ exog @ whitening @ directions
-    squares = residuals**2 @ weights - explained**2 @ (1 / variances)
-    return matrix, squares / (residuals**2 @ (weights / reweighting))
+    turned, back = whitening @ directions, directions.T @ (axes[:, :rank].T @ root)
+    matrix = np.eye(exog.shape[1]) + turned * (variances**-0.5 - 1) @ back
+    return _Map(matrix, before, after, turned * variances**-0.5)

@@ -240,3 +240,18 @@ def test_the_plot_follows_growing_subsets(crime):
 def test_bad_input(arguments, error, message):
     with pytest.raises(error, match=message):
         tabulate(**{"fits": genes(2), "hypotheses": "x1 > 0"} | arguments)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [smf.ols, smf.poisson])
+def test_fits_of_one_design_share_only_what_its_columns_decide(data, model):
+    responses = {
+        "count": data["count"],
+        "event": data.event,
+        "none in a group": data["count"] * (data.id > 0),
+        "w": data.w,
+    }
+    formula = "response ~ g + a + I(id == 0)"
+    fits = {name: model(formula, data.assign(response=y)).fit() for name, y in responses.items()}
+    fits["other groups"] = model(formula, data.assign(response=data.w, g=data.g.values[::-1])).fit()
+    assert_each_is_its_own_test(fits, "g[T.v] = g[T.w] = 0; g[T.v] > g[T.w] > 0")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...hypotheses import Hypotheses, Hypothesis, Levels, compile_hypotheses
 from ...inference import Rows, Source, read_source, rows_of
-from ...models import Estimates
+from ...models import Estimates, Fit
 from ...options import Options
 
 # Hypotheses are kept compiled for this many sets of names, so that memory stays flat.
@@ -48,10 +48,12 @@ class Reader:
         self._hypotheses = list(hypotheses) if is_spent_by_reading else hypotheses
         self._options = options
         self._known: dict[Hashable, _Compiled] = {}
+        self._last: Fit | None = None
 
     def member(self, place: int, fit: Any) -> Member:
         """Read a fit, raising what its own test would raise."""
-        source = read_source(fit, self._options)
+        source = read_source(fit, self._options, self._last)
+        self._last = source.fit
         hypotheses, rows, _ = self._compiled(source)
         source, _ = source.narrowed(hypotheses)
         return Member(place, source.estimates_for(rows), rows, source.options)
