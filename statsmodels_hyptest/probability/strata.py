@@ -108,7 +108,10 @@ class Listed:
         if log_allocation is not None:
             self._log_share = mixture.log_mass + log_allocation[mixture.branch]
         # A round has a fixed cost, which a large batch spreads thinly enough to start small.
-        blocks = 1 if len(mixture.log_mass) > 4 else 2 if len(mixture.branch) == 1 else 4
+        # So do points that are too large to be drawn all at once.
+        batch, cells = mixture.log_mass.shape
+        is_large = batch * RUNS * mixture.numbers(4 * BLOCK) > MIXTURE_NUMBERS
+        blocks = 1 if batch > 4 else 2 if cells == 1 or is_large else 4
         self.first_length = blocks * BLOCK
         self.longest = LONGEST_RUN
         while self.longest > SHORTEST_CAP and mixture.numbers(self.longest) > MIXTURE_NUMBERS:

@@ -187,10 +187,13 @@ class Mixture:
         size, widest = self._sampler.size, self._sampler.widest_panel
         per_block = size * (widest + 4 + self._keeps_points * self._frame.factor.shape[1])
         per_point = self._dimension + widest
-        merged = min(
-            self.blocks(length), length // max(self._sampler.slot_count, 1) + len(self.branch)
+        # Blocks are merged into at least four for each cell, which a problem's 16 runs share.
+        merged = length // max(self._sampler.slot_count, 1) + len(self.branch) / 4
+        return (
+            length * per_point
+            + int(min(merged, self.blocks(length)) * per_block)
+            + len(self.branch)
         )
-        return length * per_point + merged * per_block + len(self.branch)
 
     def time(self, runs: int, length: int) -> float:
         """Return the microseconds of one `draw`: for its steps, its points and their blocks."""

@@ -67,7 +67,8 @@ def _triangular_axes(
         for _ in range(2):  # Gram-Schmidt is orthogonal to rounding only if done twice.
             axis -= axis @ earlier.transpose(0, 2, 1) @ earlier
         axes[:, step] = axis[:, 0] / np.sqrt(axis @ axis.transpose(0, 2, 1))[:, 0]
-        left2 -= (candidates @ axes[:, step, :, None])[:, :, 0] ** 2
+        left2[:, :m] -= (candidates[:, :m] @ axes[:, step, :, None])[:, :, 0] ** 2
+        left2[:, m:] -= axes[:, step] ** 2
     axes = axes.transpose(0, 2, 1)
     beyond2 = ((rows @ axes[:, :, ::-1]) ** 2).cumsum(axis=2)
     return axes, np.count_nonzero(beyond2 > DEPENDENT**2 * norms2[:, :, None], axis=2) - 1
