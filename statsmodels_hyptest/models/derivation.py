@@ -51,3 +51,4 @@ class Derivation(NamedTuple):
     independent: bool = True
     # Marginal effects that statsmodels took with other terms of the same variable held fixed.
     partial: tuple[str, ...] = ()
+    overruled: tuple[str, ...] = ()  # the fits whose own standard errors their rows contradict

@@ -14,7 +14,8 @@ from ..models.derivation import Derivation, Factor, GridCells
 from ..models.estimates import VarianceLimits
 from .balancing import Balancing, balancing_by_term, balancing_of
 from .derived import derived_estimates
-from .shared_rows import dependent_cov, require_independent
+from .sandwich import dependent_cov
+from .shared_rows import require_independent
 from .standardize import standardized, standardizing_map
 
 _LIMITS = VarianceLimits(
@@ -30,8 +31,9 @@ class _Member(NamedTuple):
 def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
     """Return the coefficients of several fits together, so that one hypothesis can compare them.
 
-    Each fit keeps its own covariance and its own prior. A test has the fewest degrees of freedom
-    among the fits that it uses.
+    Each fit keeps its own prior, and its own covariance unless the fits share rows and those
+    contradict it; it then gets a robust one. A test has the fewest degrees of freedom among the
+    fits that it uses.
 
     Parameters
     ----------
@@ -73,7 +75,8 @@ def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
     labels = list(map(str, fits))
     sources = [_opened(label, given) for label, given in zip(labels, fits.values(), strict=True)]
     opened = {label: fit for label, (fit, _) in zip(labels, sources, strict=True) if fit}
-    parameters, between = [estimates for _, estimates in sources], None
+    parameters, cov = [estimates for _, estimates in sources], None
+    overruled: tuple[str, ...] = ()
     if independent:
         require_independent(opened)
     elif absent := [label for label in labels if label not in opened]:
@@ -82,15 +85,18 @@ def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
             "themselves, or independent=True if the samples are separate."
         )
     else:
-        between = dependent_cov(opened, parameters)
+        cov, overruled = dependent_cov(opened, parameters)
 
-    whole = _joined(labels, [_member(*source) for source in sources], between)
+    origin = Derivation(
+        "estimates", labels=tuple(labels), independent=bool(independent), overruled=overruled
+    )
+    whole = _joined(origin, [_member(*source) for source in sources], cov)
     with suppress(ModelError):  # A test with standardize=True then asks for the fit.
         members = [_standardized_member(*source) for source in sources]
-        if between is not None:
+        if cov is not None:
             matrix = block_diag(*map(standardizing_map, opened.values()))
-            between = matrix @ between @ matrix.T
-        whole = whole.replace(in_sds=_joined(labels, members, between))
+            cov = matrix @ cov @ matrix.T
+        whole = whole.replace(in_sds=_joined(origin, members, cov))
     return whole.select([at for at, name in enumerate(whole.names) if name not in whole.refused])
 
 
@@ -120,18 +126,19 @@ def _standardized_member(fit: Fit | None, estimates: Estimates) -> _Member:
     return _Member(scaled, balancing_by_term(fit, estimates, standardizing_map(fit), each, True))
 
 
-def _joined(labels: list[str], members: list[_Member], between: np.ndarray | None) -> Estimates:
-    """Put the members side by side; `between` holds the blocks off the diagonal."""
-    parts = [member.estimates for member in members]
+def _joined(origin: Derivation, members: list[_Member], cov: np.ndarray | None) -> Estimates:
+    """Put the members side by side. Without a covariance, they are independent."""
+    labels, parts = origin.labels, [member.estimates for member in members]
     pairs = list(zip(labels, parts, strict=True))
     names = tuple(f"{name}[{label}]" for label, part in pairs for name in part.names)
     require_distinct(names)
-    cov = np.zeros((len(names), len(names))) if between is None else (between + between.T) / 2
+    if cov is None:
+        cov = block_diag(*(np.nan_to_num(part.cov, posinf=0, neginf=0) for part in parts))
+    cov = (cov + cov.T) / 2
     strata, flaws, intercepts, start = [], [], [], 0
     for part in parts:
         own = slice(start, start + len(part.names))
         padding = (own.start, len(names) - own.stop), (0, 0)
-        cov[own, own] = np.nan_to_num(part.cov, posinf=0, neginf=0)
         strata += [each._replace(loadings=np.pad(each.loadings, padding)) for each in _strata(part)]
         flaws += [each._replace(loadings=np.pad(each.loadings, padding)) for each in part.flaws]
         intercepts += [start + position for position in part.intercepts]
@@ -162,12 +169,14 @@ def _joined(labels: list[str], members: list[_Member], between: np.ndarray | Non
         limits=_LIMITS,
         model=_distinct(part.model for part in parts),
         response=_distinct(part.response for part in parts),
-        cov_type=_distinct(part.cov_type for part in parts),
+        cov_type=_distinct(
+            "HC1" if label in origin.overruled else part.cov_type for label, part in pairs
+        ),
         scale=scales.pop() if len(scales) == 1 else None,
         standardized=all(part.standardized for part in parts),
         scaling=_distinct(part.scaling for part in parts),
         cells=_cells(labels, parts),
-        derivation=Derivation("estimates", labels=tuple(labels), independent=between is None),
+        derivation=origin,
     )
 
 
@@ -194,13 +203,13 @@ def _own_stretch(part: Estimates) -> np.ndarray:
     return np.where(np.isfinite(part.dfs), part.dfs, part.nobs or inf)
 
 
-def _cells(labels: list[str], parts: list[Estimates]) -> GridCells | None:
+def _cells(labels: tuple[str, ...], parts: list[Estimates]) -> GridCells | None:
     """Make the fit one more factor of means or slopes that have the same cells."""
     cells = [part.cells for part in parts if part.cells]
     if len(cells) < len(parts) or len({each.factors for each in cells}) > 1:
         return None
     codes = [np.c_[each.codes, np.full(len(each.codes), at)] for at, each in enumerate(cells)]
-    return GridCells((*cells[0].factors, Factor("fit", tuple(labels), True)), np.vstack(codes))
+    return GridCells((*cells[0].factors, Factor("fit", labels, True)), np.vstack(codes))
 
 
 def _distinct(texts: Iterable[str | None]) -> str | None:

@@ -1,10 +1,4 @@
-"""Which rows several fits share, and the covariance between their estimates that follows.
-
-Each row, or cluster, moves a fit's estimates by its *influence*: its score times the inverse
-Hessian. The covariance between two fits sums the products of their influences (White 1982;
-Weesie 1999). Each fit's influences are first mapped so that their own products add up to the
-covariance that the fit reports, which keeps the joint matrix a covariance.
-"""
+"""Which rows, or clusters, several fits share."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,19 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
-from statsmodels.base.model import GenericLikelihoodModel
-from statsmodels.discrete.discrete_model import DiscreteModel
-from statsmodels.genmod.generalized_estimating_equations import GEE
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.regression.quantile_regression import QuantReg
 
 from ..errors import ModelError, listed
-from ..models import REMOVED, Estimates, Fit, data_removed
-from .balancing import roots
+from ..models import Fit
 
-# Influences have no direction with a singular value below this but through rounding.
-_NO_INFLUENCE = 1e-7
 # Columns that differ nearly always do so within this many rows.
 _COMPARED_ROWS = 200
 
@@ -94,64 +79,17 @@ def require_independent(fits: Mapping[str, Fit]) -> None:
             )
 
 
-def dependent_cov(fits: Mapping[str, Fit], parameters: list[Estimates]) -> np.ndarray:
-    """Return the covariance of all parameters; only the blocks between fits are meant for use."""
-    scores = [_scores(label, fit) for label, fit in fits.items()]
-    units, count = _units([_Rows(label, fit) for label, fit in fits.items()])
-    units = [
-        unit if fit.clean_rows is None else unit[fit.clean_rows]
-        for unit, fit in zip(units, fits.values(), strict=True)
-    ]
-    if (residuals := _multivariate_residuals(list(fits.values()), units)) is not None:
-        products = residuals @ residuals.T
-        return np.kron(products / products[0, 0], parameters[0].cov)
-
-    bases, maps = [], []
-    for fit, own, unit, estimates in zip(fits.values(), scores, units, parameters, strict=True):
-        root, whitening = roots(np.nan_to_num(estimates.cov, posinf=0, neginf=0))
-        influence = own @ (fit.clean.model_based_cov @ whitening[:, fit.clean_positions].T)
-        summed = np.column_stack([np.bincount(unit, column, count) for column in influence.T])
-        left, lengths, right = np.linalg.svd(summed, full_matrices=False)
-        kept = lengths > _NO_INFLUENCE * lengths[0]
-        bases.append(left[:, kept])
-        maps.append(root @ right[kept].T)
-    stacked, back = np.hstack(bases), block_diag(*maps)
-    return back @ (stacked.T @ stacked) @ back.T
-
-
-def _scores(label: str, fit: Fit) -> np.ndarray:
-    """Return each row's score, up to a common factor, in the shape (rows, parameters)."""
-    if data_removed(fit.results):
-        raise ModelError(REMOVED.format(f"match the rows of '{label}'"))
-    model, results = fit.clean.model, fit.clean.results
-    correlated = np.ndim(getattr(model, "sigma", 1)) == 2 or hasattr(model, "rho")
-    serial = str(fit.cov_type).lower().startswith(("hac", "nw-"))
-    if fit.designs and not correlated and not serial and not isinstance(model, GEE):
-        if isinstance(model, QuantReg):
-            return model.exog * (results.q - (np.asarray(results.resid) < 0))[:, None]
-        if fit.least_squares:
-            return model.wexog * np.asarray(results.wresid)[:, None]
-        if isinstance(model, GLM | DiscreteModel | GenericLikelihoodModel):
-            scores = model.score_obs(fit.clean.params)
-            # A row that stands for several adds their products, not the product of their sums.
-            copies = 1 if _clusters(fit) is not None else getattr(model, "freq_weights", 1)
-            return scores / np.sqrt(np.where(copies > 0, copies, 1)).reshape(-1, 1)
-    raise ModelError(
-        f"The {fit.label} fit '{label}' has no scores for independent rows or clusters, from which "
-        "the covariance between fits comes. Use least squares, GLM, a discrete model or QuantReg, "
-        "with cov_type='cluster' if rows depend on each other; or stack the data and fit one model."
-    )
-
-
-def _clusters(fit: Fit) -> np.ndarray | None:
+def clusters_of(fit: Fit) -> np.ndarray | None:
+    """Return the labels by which a fit's errors are clustered."""
     if not str(fit.cov_type).lower().startswith("cluster"):
         return None
     return np.asarray(fit.results.cov_kwds["groups"]).squeeze()
 
 
-def _units(members: list[_Rows]) -> tuple[list[np.ndarray], int]:
+def shared_units(fits: Mapping[str, Fit]) -> tuple[list[np.ndarray], int]:
     """Number the independent units of all fits: return each fit's rows' numbers, and the count."""
-    clusters = [_clusters(each.fit) for each in members]
+    members = [_Rows(label, fit) for label, fit in fits.items()]
+    clusters = [clusters_of(each.fit) for each in members]
     if {getattr(each, "ndim", 0) for each in clusters} not in ({0}, {1}):
         raise ModelError(
             "Fits that share rows must be clustered alike: all by one and the same variable, or "
@@ -207,20 +145,3 @@ def _require_matched(first: _Rows, second: _Rows) -> None:
             "samples are separate, pass independent=True. Otherwise fit both to DataFrames whose "
             "index identifies the rows, as after set_index('id')."
         )
-
-
-def _multivariate_residuals(fits: list[Fit], units: list[np.ndarray]) -> np.ndarray | None:
-    """Return the residuals, (fits, rows), if the fits are least squares on one design."""
-    first = fits[0]
-    for fit in fits:
-        if not fit.least_squares or fit.cov_type != "nonrobust" or fit.has_fixed_scale:
-            return None
-        if len(fit.names) != len(first.names) or np.ptp([len(each) for each in units]):
-            return None
-    orders = [np.argsort(each, kind="stable") for each in units]
-    rows, exog = units[0][orders[0]], first.clean.model.wexog[orders[0]]
-    for fit, unit, order in zip(fits[1:], units[1:], orders[1:], strict=True):
-        if (unit[order] != rows).any() or not np.array_equal(fit.clean.model.wexog[order], exog):
-            return None
-    pairs = zip(fits, orders, strict=True)
-    return np.array([np.asarray(fit.clean.results.wresid)[order] for fit, order in pairs])

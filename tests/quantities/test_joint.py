@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import statsmodels_hyptest as ht
+from statsmodels_hyptest.models import unit_diagonal
 from tests.benchmarks.quantities import outcomes
 from tests.quantities.conftest import assert_same_estimates, assert_same_test
 
@@ -120,6 +123,68 @@ def test_the_error_of_a_difference_is_within_a_tenth_of_the_bootstraps(kind, fam
     for label in ("other", "no control"):
         found = se_of_difference(both, "x1[a]", f"x1[{label}]")
         assert found == pytest.approx(np.std(slopes["a"] - slopes[label]), rel=0.1)
+
+
+def nested(seed, effect, rows=500):
+    rng = np.random.default_rng(seed)
+    x, control, noise = rng.normal(size=(3, rows))
+    control += effect * x
+    eta = 0.3 * x + effect * control
+    return np.c_[np.ones(rows), x, control], eta + noise, rng.poisson(np.exp(1 + eta))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_control_leaves_each_fit_its_covariance_and_the_difference_its_error(seed):
+    exog, y, _ = nested(seed, 0.15)
+    fits = {k: sm.OLS(y, exog[:, :k]).fit() for k in (2, 3)}
+    both = ht.joint(fits, independent=False)
+    assert_allclose(both.cov[:2, :2], fits[2].cov_params())
+    assert_allclose(both.cov[2:, 2:], fits[3].cov_params())
+    counts = np.random.default_rng(0).multinomial(500, np.full(500, 1 / 500), 1000)
+    short, long = (refitted_slopes(sm.families.Gaussian(), y, exog[:, :k], counts) for k in fits)
+    assert se_of_difference(both, "x1[2]", "x1[3]") == pytest.approx(np.std(short - long), rel=0.1)
+
+
+def test_errors_that_the_rows_contradict_give_way_to_robust_ones():
+    exog, _, y = nested(0, 0.5)
+    fits = {k: sm.GLM(y, exog[:, :k], POISSON).fit() for k in (2, 3)}
+    both = ht.joint(fits, independent=False)
+    robust = fits[2].model.fit(cov_type="HC0").cov_params() * 500 / 498
+    assert_allclose(both.cov[:2, :2], robust, rtol=1e-4)
+    assert "robust standard errors" in " ".join(str(both).split())
+    counts = np.random.default_rng(0).multinomial(500, np.full(500, 1 / 500), 1000)
+    short, long = (refitted_slopes(POISSON, y, exog[:, :k], counts) for k in fits)
+    assert se_of_difference(both, "x1[2]", "x1[3]") == pytest.approx(np.std(short - long), rel=0.1)
+
+
+def test_negative_binomial_fits_that_were_saved():
+    exog, _, y = nested(0, 0.5)
+    y = np.random.default_rng(0).negative_binomial(2, 2 / (y + 2.5))
+    fits = {k: sm.NegativeBinomial(y, exog[:, :k]).fit(disp=0) for k in (2, 3)}
+    saved = pickle.loads(pickle.dumps(fits))
+    assert_same_estimates(*(ht.joint(each, independent=False) for each in (saved, fits)))
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6), st.permutations([1, 2, 3]), st.sampled_from([1e-6, 1, 1e4]))
+def test_the_covariance_depends_neither_on_the_order_of_the_fits_nor_on_units(seed, order, unit):
+    exog, y, _ = nested(seed, 0.2, 60)
+    plain = ht.joint({k: sm.OLS(y, exog[:, :k]).fit() for k in (1, 2, 3)}, independent=False)
+    fits = {k: sm.OLS(y * (unit if k == 2 else 1), exog[:, :k]).fit() for k in order}
+    other = ht.joint(fits, independent=False)
+    other = other.select([other.names.index(name) for name in plain.names])
+    assert_allclose(unit_diagonal(other.cov), unit_diagonal(plain.cov), atol=1e-6)
+    assert np.linalg.eigvalsh(unit_diagonal(plain.cov))[0] > -1e-12
+
+
+def test_quantiles_whose_slopes_differ_have_the_errors_of_theory():
+    rng = np.random.default_rng(0)
+    exog = np.c_[np.ones(4000), rng.random(4000) < 0.2]
+    y = (exog @ [1, 2]) * rng.normal(size=4000)
+    both = ht.joint({q: sm.QuantReg(y, exog).fit(q) for q in (0.25, 0.75)}, independent=False)
+    # The interquartile range of n normal values has a variance of 2.476 sigma**2 / n.
+    expected = np.sqrt(2.476 * (1 / 3200 + 9 / 800))
+    assert se_of_difference(both, "x1[0.25]", "x1[0.75]") == pytest.approx(expected, rel=0.1)
 
 
 def test_quantiles_have_the_correlation_of_theory():

@@ -69,13 +69,17 @@ def _hurdle_dispersion(res: Any, names: Names) -> dict[str, str]:
     return dict.fromkeys(names[columns:second] + names[second + columns :], BOUNDED)
 
 
+def scoring_model(model: Any) -> Any:
+    """Replace a NegativeBinomial, which once unpickled takes its dispersion for a logarithm."""
+    if getattr(model, "loglike_method", None) not in ("nb1", "nb2"):
+        return model
+    power, offset = int(model.loglike_method[-1]), offset_of(model, slice(None))
+    return NegativeBinomialP(model.endog, model.exog, power, offset, check_rank=False)
+
+
 def _count_remainder(fit: Fit) -> Remainder:
     """A dispersion may rest at 0, where the score does not vanish."""
-    model = fit.model
-    if getattr(model, "loglike_method", None) in ("nb1", "nb2"):
-        # Once unpickled, NegativeBinomial takes its dispersion for a logarithm.
-        power, offset = int(model.loglike_method[-1]), offset_of(model, slice(None))
-        model = NegativeBinomialP(model.endog, model.exog, power, offset, check_rank=False)
+    model = scoring_model(fit.model)
     free = by_score(fit, model.score)
     if not fit.refused or not fit.params[-1] + free.step[-1] < 0 <= fit.params[-1]:
         return free

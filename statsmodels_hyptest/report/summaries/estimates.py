@@ -88,6 +88,8 @@ def _quantities(estimates: Estimates) -> str | None:
     if derivation.labels:
         samples = "independent samples" if derivation.independent else "shared rows"
         parts.append(f"from {listing(derivation.labels)}, fitted to {samples}")
+    if derivation.overruled:
+        parts.append(f"with robust standard errors for {listing(derivation.overruled)}")
     if derivation.centred:
         parts.append("less their average")
     if derivation.averaged:
