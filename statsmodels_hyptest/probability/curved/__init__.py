@@ -10,6 +10,9 @@ since each brings modes of its own, and each is integrated by adaptive importanc
 3. `estimators` sample the mixture. Where the mixture is too thin, its weights would be too rare and
    too large to show in the error. That part, the *gaps*, is left to the particles.
 
+A mixture is poor in dozens of dimensions, where only the sizes of large terms lead. For comparisons
+of sizes, `tilting` has a proposal in closed form, which takes the place of all three steps.
+
 Points are the columns of an array, in coordinates in which the distribution is standard. `depth`
 tells how far inside the region they are.
 """

@@ -31,7 +31,7 @@ class Depth:
     """
 
     def __init__(self, region: Region, loc: np.ndarray, factor: np.ndarray) -> None:
-        self._region = region
+        self.region = region
         distinct = dict.fromkeys(form.linear for form in nested_forms(forms(region)) if form.linear)
         self._rows = {linear: row for row, linear in enumerate(distinct)}
         weights = span([region], len(loc))
@@ -53,7 +53,7 @@ class Depth:
                 return functools.reduce(join, map(of, region.parts))
             return value(region)
 
-        return of(self._region)
+        return of(self.region)
 
     def values(self, y: np.ndarray) -> Callable[[Expression], np.ndarray]:
         """Return the function that gives the value of one of the region's leaves at each point."""
@@ -72,6 +72,6 @@ class Depth:
     def balance(self, y: np.ndarray) -> None:
         """Measure each comparison in its own spread over some points, so that units cancel."""
         value = self.values(y)
-        for leaf in leaves(self._region):
+        for leaf in leaves(self.region):
             low, high = np.quantile(value(leaf), [0.25, 0.75])
             self._units[id(leaf)] *= high - low or 1.0

@@ -10,12 +10,14 @@ import numpy as np
 
 from ...geometry import AllOf, AnyOf, Region, conjuncts, is_empty, joined
 from ..frame import Frame
+from ..logs import log_sum
 from ..strata import RUNS, Points, Round
 from ..work import NORMAL_COST, Work
 from .adaptation import adapted
 from .depth import Depth
 from .particles import Particles, ParticleSearch
 from .proposal import squares, standard_points
+from .tilting import best_tilt, squares_of
 
 # Plain draws in each run that show whether a region is common.
 PILOT_LENGTH = 64
@@ -25,6 +27,9 @@ COMMON = 0.04
 MOST_ALTERNATIVES = 64
 # A weight above this multiple of the mass marks a gap. Particles have about this relative variance.
 GAP_WEIGHT = 2000
+# A mixture wastes more points the more dimensions there are, so tilting may draw this many a
+# dimension for each effective point. A pilot with runs of this length tells.
+TILTED_WASTE, TILTED_PILOT = 4, 512
 # The microseconds of the longest round, and the size of the largest arrays in it.
 ROUND_COST, NUMBERS_AT_ONCE = 4e4, 150_000
 
@@ -121,7 +126,9 @@ def strata_of(region: Region, frame: Frame, work: Work, crowd: int = 1) -> list[
         if work.left <= 0:
             return []
         rivals = [each for each in depths if each is not depth]
-        for source in _mixture_and_gaps(depth, frame.df, work, crowd):
+        for source in _tilted(depth, frame, work) or _mixture_and_gaps(
+            depth, frame.df, work, crowd
+        ):
             strata.append(CurvedStratum(source, depth, rivals, frame, work))
     return strata
 
@@ -158,6 +165,25 @@ def plain_draws(depth: Depth, df: float | None, work: Work) -> PointSource:
 def pilot_share(plain: PointSource) -> float:
     """Return the share of a few plain draws that lie in the region."""
     return len(plain.sample(PILOT_LENGTH)[1]) / (RUNS * PILOT_LENGTH)
+
+
+def _tilted(depth: Depth, frame: Frame, work: Work) -> list[PointSource]:
+    """Return the source of a region that compares sizes, where it beats a mixture."""
+    sizes = squares_of(depth.region, frame.loc[0], frame.factor[0] @ depth.axes, frame.df)
+    if sizes is None:
+        return []
+    tilt, cost = best_tilt(sizes), depth.cost + NORMAL_COST * (depth.dimension + 2)
+
+    def sample(length: int) -> Sample:
+        y, logs = tilt.draw(RUNS * length, work.rng)
+        inside = np.flatnonzero(logs > -np.inf)
+        work.charge(cost * RUNS * length, RUNS * length)
+        return y[:, inside], logs[inside] - math.log(length), inside % RUNS
+
+    logs = np.append(sample(TILTED_PILOT)[1], -np.inf)
+    effective = np.exp(2 * log_sum(logs) - log_sum(2 * logs))
+    is_better = effective * TILTED_WASTE * depth.dimension > RUNS * TILTED_PILOT
+    return [PointSource(sample, cost, PILOT_LENGTH, tilt.log_bound)] if is_better else []
 
 
 def _mixture_and_gaps(depth: Depth, df: float | None, work: Work, crowd: int) -> list[PointSource]:

@@ -5,7 +5,7 @@ functions of the coefficients whose norm is the predictor's size. A single coeff
 coordinate. `contest` states and integrates hypotheses on the *order* of predictors, a list of their
 numbers with the largest first. Orders whose predictors have equal numbers of coordinates are one
 region, and so one batch. `chances` has a quicker way to the complexities of many predictors,
-and `sizes`, with `tilting`, to the masses where a predictor has several coordinates. `draws` counts
+and `sizes` to the masses where a predictor has several coordinates. `draws` counts
 ranks in posterior draws, and `orders` searches for the most probable orders.
 """
 

@@ -1,13 +1,13 @@
 """The masses of orders in which some predictors have several coordinates.
 
-Their regions are curved, and the sampler for any curved region is slow in so many dimensions. Two
-sources of weighted points are tried before it. Tilting suits few predictors, however many
-coordinates they have. A flat region that encloses the curved one suits many single coefficients.
+Their regions are curved, and a ranking needs many of them, so two quick sources of weighted
+points are tried before `integrate`. Tilting suits few predictors, however many coordinates they
+have. A flat region that encloses the curved one suits many single coefficients.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +15,15 @@ from scipy import special
 from tqdm import tqdm
 
 from ...geometry import Region
-from ...probability import Distribution, Mass, integrate, weighted_points
+from ...probability import Distribution, Mass, integrate, square_root, weighted_points
+from ...probability.curved.tilting import Squares, best_tilt
 from ...probability.work import MOST_WORK, Work
 from .contest import Contest, Statement, chain, largest
 from .predictors import Predictor
-from .tilting import tilted_points
 
 # Where a source would need more points than these, the next is tried. Tilting gets a second turn.
 _MOST_POINTS = 200_000, 500_000, 3_000_000
+_ROUND = 4096
 
 
 class SizeIntegrals(NamedTuple):
@@ -67,28 +68,33 @@ class SizeIntegrals(NamedTuple):
         if state is largest:  # What exceeds a size exceeds each of its coordinates.
             flat = list(range(len(at))) * (len(blocks[0]) == 1)
         singles = Contest(tuple(Predictor("x", (each,)) for each in flat), True, ())
-        tilted = tilted_points(signs, used, self.rng)
-        enclosed: Iterable[tuple[np.ndarray, np.ndarray]] = ()
-        if len(flat) > 1:
-            enclosure = _region(state, singles, range(len(flat)))
-            enclosed = weighted_points(enclosure, used, Work(self.rng, None, MOST_WORK))
-        for points, most in zip([tilted, enclosed, tilted], _MOST_POINTS, strict=True):
-            if found := self._summed(points, signs, most):
+        tilt = best_tilt(Squares(signs, used.loc[0], square_root(used.scale)[0], df))
+
+        def tilted() -> Iterator[np.ndarray]:
+            while True:
+                yield tilt.draw(_ROUND, self.rng)[1] - np.log(_ROUND)
+
+        def enclosed() -> Iterator[np.ndarray]:
+            if len(flat) > 1:
+                enclosure = _region(state, singles, range(len(flat)))
+                for x, logs in weighted_points(enclosure, used, Work(self.rng, None, MOST_WORK)):
+                    yield np.where((signs @ x**2 > 0).all(axis=0), logs, -np.inf)
+
+        for source, most in zip([tilted, enclosed, tilted], _MOST_POINTS, strict=True):
+            if found := self._summed(source(), most):
                 return found
         log, error, *_ = self._integrated(_region(state, self.contest, order), complement=False)
         return log, error
 
-    def _summed(
-        self, points: Iterable[tuple[np.ndarray, np.ndarray]], signs: np.ndarray, most: int
-    ) -> tuple[float, float] | None:
+    def _summed(self, log_weights: Iterable[np.ndarray], most: int) -> tuple[float, float] | None:
         """Return the log mass and its error, or None once it seems to need over `most` points."""
         log_total = log_squares = -np.inf
         drawn = 0
         with np.errstate(all="ignore"):
-            for rounds, (x, logs) in enumerate(points, start=1):
+            for rounds, logs in enumerate(log_weights, start=1):
                 drawn += len(logs)
                 self.progress.update(len(logs))
-                inside = logs[(signs @ x**2 > 0).all(axis=0)]
+                inside = logs[logs > -np.inf]
                 log_total = np.logaddexp.reduce(inside, initial=log_total)
                 log_squares = np.logaddexp.reduce(2 * inside, initial=log_squares)
                 # The squared weights bound the variance. With no point inside, it is that of one.

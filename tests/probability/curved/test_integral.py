@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import statsmodels_hyptest as ht
-from statsmodels_hyptest.geometry import curves, mapped
+from statsmodels_hyptest.geometry import Form, curves, mapped
 from statsmodels_hyptest.probability import Distribution, engine, has_curves, integrate
 from tests.probability.curved.quadrature import QUICK, SLOW
 
@@ -76,3 +77,18 @@ def test_bending_every_comparison_changes_no_mass(region, text, seed, df):
     for log in (0, 2):
         error = np.hypot(found[log + 1], expected[log + 1])
         assert abs(found[log] - expected[log]) <= 4.5 * error + 1e-12
+
+
+@pytest.mark.parametrize("df", [None, 7])
+@pytest.mark.parametrize("against", ["size", "abs", "number"])
+def test_a_size_of_sixty_coefficients_reaches_rtol_far_out(against, df):
+    axes = [Form(((at, 1.0),)) for at in range(64)]
+    other, truth = {
+        "size": (curves.norm(axes[60:]).scaled(0.5), stats.f(60, 4).logcdf(1 / 60)),
+        "abs": (curves.norm(axes[63:]), stats.f(60, 1).logcdf(1 / 60)),
+        "number": (Form(constant=3.0), stats.f(60, df or 1e9).logcdf(9 / 60)),
+    }[against]
+    smaller = curves.total([other, curves.norm(axes[:60]).scaled(-1.0)])
+    standard = Distribution(np.zeros((1, 64)), np.eye(64)[None], df)
+    found = integrate(smaller, standard, rtol=0.04, rng=np.random.default_rng(0))
+    assert abs(found.log[0] - truth) < 4 * found.error[0] <= 0.16
