@@ -15,6 +15,7 @@ the standard error of such a log.
 """
 
 from ..models.batch import Batch
+from .bounds import Reported
 from .evaluation import Evaluation, evaluate, warn_if_inaccurate
 from .factors import LogValue, bayes_factors, frame_columns, model_probabilities, plain
 from .progress import progress_bar
@@ -27,6 +28,7 @@ __all__ = [
     "Evaluation",
     "Evidence",
     "LogValue",
+    "Reported",
     "Rows",
     "Source",
     "bayes_factors",

@@ -11,8 +11,9 @@ import numpy as np
 from ..geometry import Expression, is_empty
 from ..geometry.regions import AllOf, AnyOf, Form, Region, complement, conjuncts, renumbered
 from ..hypotheses import Constraint, Hypothesis
-from ..probability import Distribution, integrate
+from ..probability import Distribution, has_curves, integrate
 from ..probability.distribution import affine_rows
+from .bounds import FLOOR, floored
 from .factors import LogValue
 
 # The data speak against a constraint when the odds against it are three to one or more.
@@ -31,6 +32,7 @@ class Doubt(NamedTuple):
     text: str
     log_probability: float
     error: float
+    side: int = 0  # -1 if the probability is only an upper bound
 
 
 def constraint_probabilities(
@@ -64,9 +66,20 @@ def constraint_probabilities(
     return LogValue(log, error)
 
 
+def reported_constraint(
+    hypothesis: Hypothesis, probabilities: LogValue, position: int
+) -> tuple[float, float, int]:
+    """Return the log probability of one constraint, its error and its side, as printed."""
+    floor = FLOOR if has_curves(hypothesis.constraints[position].region) else -np.inf
+    log, error, side = floored(probabilities.log[position], probabilities.error[position], floor)
+    return float(log), float(error), int(side)
+
+
 def find_doubt(hypothesis: Hypothesis, probabilities: LogValue) -> Doubt | None:
     """Return the least probable of the constraints that the hypothesis needs, if it is doubtful."""
-    doubtful = np.flatnonzero(probabilities.log < np.log(DOUBTFUL))
+    doubtful = np.flatnonzero(
+        (probabilities.log < np.log(DOUBTFUL)) & (probabilities.error < np.inf)
+    )
     if not doubtful.size:
         return None
     conditions = {part for piece in hypothesis.pieces for part in conjuncts(piece.region)}
@@ -80,8 +93,7 @@ def find_doubt(hypothesis: Hypothesis, probabilities: LogValue) -> Doubt | None:
             or (hypothesis.has_equalities and not has_choices)
             or (rank < _MOST_PROOFS and _implies(hypothesis, form))
         ):
-            log, error = probabilities.log[position], probabilities.error[position]
-            return Doubt(text, float(log), float(error))
+            return Doubt(text, *reported_constraint(hypothesis, probabilities, position))
     return None
 
 

@@ -101,6 +101,10 @@ def warn_if_inaccurate(
     if is_short.any():
         errors = np.where(is_short, errors, 0.0).max(axis=0)
         worst = errors.argmax()
+        if why := never_found(complexity, worst):
+            message = f"{labels[worst]} has no Bayes factor. {why}"
+            warnings.warn(message, AccuracyWarning, stacklevel=stacklevel + 1)
+            return
         warnings.warn(
             f"The Bayes factors of {labels[worst]} have a relative standard error of up to"
             f" {errors[worst]:.2g}, above rtol={options.rtol:g}: the bound on work, or the"
@@ -109,6 +113,20 @@ def warn_if_inaccurate(
             AccuracyWarning,
             stacklevel=stacklevel + 1,
         )
+
+
+def never_found(complexity: Mass, row: int) -> str | None:
+    """Say so if the search of a row's prior, which looks far out, met only one of its sides."""
+    for log, error, verb, fault in (
+        (*complexity[:2], "satisfy", "impossible"),
+        (*complexity[2:], "violate", "always true"),
+    ):
+        if (np.isneginf(log) & np.isinf(error))[:, row].any():
+            return (
+                f"No values of the coefficients were found that {verb} it: it is {fault}, or too"
+                " intricate to search. Check it, or leave it out."
+            )
+    return None
 
 
 def _left_of(rtol: float, spent: float) -> float:

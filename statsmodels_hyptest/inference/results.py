@@ -16,6 +16,7 @@ from ..options import Options
 from ..priors.prior import RowPriors, posterior_of
 from ..probability import Distribution, Mass
 from ..quantities.cautions import Cautions
+from .bounds import Reported, floors_of, reported_figures
 from .constraints import Doubt, constraint_probabilities, find_doubt
 from .factors import LogValue, bayes_factors, frame_columns, plain
 from .rows import Rows
@@ -115,6 +116,13 @@ class Evidence:
         """
         batch = bayes_factors(*self.masses, self.rows.weights)
         return {name: LogValue(log[0], error[0]) for name, (log, error) in batch.items()}
+
+    @cached_property
+    def reported(self) -> dict[str, Reported]:
+        """The same as summaries print them: with bounds where a curved region is very rare."""
+        floors = floors_of(self.rows, self.posterior, self.prior)
+        batch = reported_figures(self.masses, floors, self.rows.weights)
+        return {name: figure.at(0) for name, figure in batch.items()}
 
     @property
     def complement_is_empty(self) -> bool:

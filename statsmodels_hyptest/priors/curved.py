@@ -11,6 +11,8 @@ from ..probability import Distribution, condition, has_curves, nearest_point, sq
 
 # Points within one unit of the centre, among which both sides of a near boundary will show.
 _PROBES = 512
+# What the optimiser leaves of a step that should be 0.
+_ROUNDING = 1e-6
 
 
 def toward_curves(pieces: Sequence[Piece], centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -44,5 +46,7 @@ def _way_to(piece: Piece, prior: Distribution) -> tuple[float, np.ndarray]:
     if inside.all() or not inside.any():
         z = nearest_point(complement(region) if inside.all() else region, loc, factor)
         if z is not None:
-            return float(np.linalg.norm(z)), factor @ z
+            distance, way = float(np.linalg.norm(z)), factor @ z
+            is_rounding = np.abs(way) < _ROUNDING * distance * np.linalg.norm(factor, axis=1)
+            return distance, np.where(is_rounding, 0.0, way)
     return 0.0, np.zeros_like(loc)

@@ -11,13 +11,15 @@ MISSING = "n/a"
 _MOST_DIGITS = 4
 _EXACT_BELOW = 1e-8
 _LOG_10 = math.log(10)
+_SIDES = {-1: "<", 0: "", 1: ">"}
 
 
-def format_log(log: float, error: float = 0.0) -> str:
+def format_log(log: float, error: float = 0.0, side: int = 0) -> str:
     """Print ``exp(log)``, also beyond a float's range; `error` is the standard error of `log`.
 
     The last digit's unit is never smaller than the standard error. ``~`` marks a number of
-    which not even the first digit is sure. One whose error is unknown is not printed.
+    which not even the first digit is sure. One whose error is unknown is not printed. A
+    `side` of -1 or 1 makes it an upper or a lower bound, which is rounded outwards to one digit.
     """
     if math.isnan(log) or not math.isfinite(error):
         return MISSING
@@ -25,8 +27,10 @@ def format_log(log: float, error: float = 0.0) -> str:
         return "inf" if log > 0 else "0"
     exponent, remainder = divmod(log / _LOG_10, 1)
     mantissa = 10**remainder
+    if side:
+        mantissa = side * math.floor(round(side * mantissa, 6))
     # A huge log has spent a float's precision on the exponent.
-    supported = _supported_digits(mantissa * (error + 4 * math.ulp(log)))
+    supported = 1 if side else _supported_digits(mantissa * (error + 4 * math.ulp(log)))
     digits = max(supported, 1)
     rounded, carry = f"{mantissa:.{digits - 1}e}".split("e")
     power = int(exponent) + int(carry)
@@ -34,18 +38,18 @@ def format_log(log: float, error: float = 0.0) -> str:
         text = f"{float(rounded) * 10.0**power:.{max(digits - 1 - power, 0)}f}"
     else:
         text = f"{1 if float(rounded) == 1 else rounded}e{power:+03d}"
-    return text if supported else f"~{text}"
+    return f"{_SIDES[side]}{text}" if supported else f"~{text}"
 
 
-def format_probability(log: float, error: float = 0.0) -> str:
+def format_probability(log: float, error: float = 0.0, side: int = 0) -> str:
     """Print a probability from its log as `format_log` does, but never round it up to 1."""
-    if math.isnan(log) or log < -1:
-        return format_log(log, error)
+    if math.isnan(log) or log < -1 or side < 0:
+        return format_log(log, error, side)
     value = math.exp(log)
     decimals = _supported_digits(10 * value * error)
     if decimals and round(value, decimals) >= 1:
         return ">0." + "9" * decimals
-    return format_log(log, error)
+    return format_log(log, error, side)
 
 
 def format_share(share: float, error: float = 0.0) -> str:
@@ -74,8 +78,10 @@ def format_estimate(share: float, error: float) -> str:
     return f"{share:.{decimals}f} ({error:.{decimals}f})"
 
 
-def format_error(error: float) -> str:
-    """Print a standard error, or ``exact`` for one that is only rounding."""
+def format_error(error: float, side: int = 0) -> str:
+    """Print a standard error, or ``exact`` for one that is only rounding; a bound has none."""
+    if side:
+        return "bound"
     if not math.isfinite(error):
         return MISSING
     if error < _EXACT_BELOW:

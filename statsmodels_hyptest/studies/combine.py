@@ -20,9 +20,8 @@ from ..inference import (
     model_probabilities,
     row_weights,
 )
-from ..options import (
-    read_options,
-)
+from ..inference.bounds import Reported, sided
+from ..options import read_options
 from ..report import plots
 from ..report.summaries.combine import summarize_combination
 
@@ -77,18 +76,33 @@ class Combination(report.Displayed):
     @cached_property
     def figures(self) -> dict[str, LogValue]:
         """Each study's Bayes factors and ``pmp``, as logs and errors of shape (studies, rows)."""
-        rows = [(test, _rows(test, self.labels)) for test in self.tests.values()]
-        factors = {
-            name: LogValue(*np.stack([np.array(t.figures[name])[:, at] for t, at in rows], axis=1))
-            for name in _FACTORS
-        }
-        return self._with_pmp(factors)
+        return self._with_pmp({n: LogValue(*self._stacked("figures", n)) for n in _FACTORS})
 
     @cached_property
     def running_figures(self) -> dict[str, LogValue]:
         """The same for the studies so far."""
-        seeds = [test.options.rng for test in self.tests.values()]
-        return self._with_pmp({n: _running_product(self.figures[n], seeds) for n in _FACTORS})
+        return self._with_pmp({n: self._running_product(*self.figures[n]) for n in _FACTORS})
+
+    def reported(self, name: str) -> tuple[Reported, Reported]:
+        """Return one Bayes factor as the summary prints it: of each study, and of those so far."""
+        each = Reported(*self._stacked("reported", name))
+        sides = [extreme.accumulate(each.side) for extreme in (np.minimum, np.maximum)]
+        return each, sided(self._running_product(*each[:2]), sides, self.running_figures[name])
+
+    def _stacked(self, kind: str, name: str) -> np.ndarray:
+        tests = self.tests.values()
+        found = [np.array(getattr(test, kind)[name])[:, _rows(test, self.labels)] for test in tests]
+        return np.stack(found, axis=1)
+
+    def _running_product(self, logs: np.ndarray, errors: np.ndarray) -> LogValue:
+        """Tests with one seed share their random numbers, so their errors add in full."""
+        sums: dict[int, np.ndarray] = {}
+        variances = np.zeros_like(errors)
+        for study, (test, error) in enumerate(zip(self.tests.values(), errors, strict=True)):
+            before = sums.get(test.options.rng, 0.0)
+            sums[test.options.rng] = before + error
+            variances[study] = error * (error + 2 * before)
+        return LogValue(logs.cumsum(axis=0), np.sqrt(variances.cumsum(axis=0)))
 
     def _with_pmp(self, factors: dict[str, LogValue]) -> dict[str, LogValue]:
         weights = np.array(self.prior_probabilities)
@@ -236,14 +250,3 @@ def _require_same_rows(one: str, first: Evidence, other: str, second: Evidence) 
 def _rows(test: Evidence, labels: Sequence[str]) -> list[int]:
     rows = {label: row for row, label in enumerate(test.labels)}
     return [rows[label] for label in labels]
-
-
-def _running_product(factors: LogValue, seeds: Sequence[int]) -> LogValue:
-    """Tests with one seed share their random numbers, so their errors add in full."""
-    sums: dict[int, np.ndarray] = {}
-    variances = np.zeros_like(factors.error)
-    for study, (seed, error) in enumerate(zip(seeds, factors.error, strict=True)):
-        before = sums.get(seed, 0.0)
-        sums[seed] = before + error
-        variances[study] = error * (error + 2 * before)
-    return LogValue(factors.log.cumsum(axis=0), np.sqrt(variances.cumsum(axis=0)))

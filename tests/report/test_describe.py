@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import statsmodels_hyptest as ht
+from statsmodels_hyptest.inference import Reported
 from statsmodels_hyptest.report.summaries.remarks import state_bayes_factor
 
 
@@ -104,7 +105,7 @@ def test_the_table_and_the_sentence_agree_with_the_normal_distribution():
     ],
 )
 def test_a_sentence_claims_no_more_than_the_error_allows(factor, error, words):
-    assert words in state_bayes_factor(math.log(factor), error, "A", "B")
+    assert words in state_bayes_factor(Reported(math.log(factor), error, 0), "A", "B")
 
 
 def with_fit_error(error):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...geometry.regions import Form, Region, conjuncts
 from ...hypotheses import Hypothesis
+from ...inference.constraints import reported_constraint
 from ...inference.results import Evidence
 from ..digits import format_probability
 from .canvas import (
@@ -66,13 +67,13 @@ def plot_constraints(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
 
 
 def _plot_rows(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
-    hypothesis, (logs, errors) = evidence.hypotheses[row], evidence.constraint_figures[row]
+    hypothesis, probabilities = evidence.hypotheses[row], evidence.constraint_figures[row]
     if not hypothesis.constraints:
         raise ValueError(
             f"The two sides of {hypothesis.label} are equal over a whole range, so their difference"
             ' has no curve to draw. Use kind="joint" or kind="probabilities".'
         )
-    shown = highest(-logs, _MOST_ROWS)
+    shown = highest(-probabilities.log, _MOST_ROWS)
     constraints = [hypothesis.constraints[position] for position in shown]
     figure, ax = open_rows(ax, [c.text for c in constraints], 0.7 if len(shown) < 7 else 0.36)
 
@@ -94,11 +95,14 @@ def _plot_rows(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
     ax.set_xlabel(f"Greater side minus lesser side{unit}\n(shaded: the constraint holds)")
 
     texts = [
-        "equality" if constraint.is_equality else format_probability(logs[at], errors[at])
+        "equality"
+        if constraint.is_equality
+        else format_probability(*reported_constraint(hypothesis, probabilities, at))
         for constraint, at in zip(constraints, shown, strict=True)
     ]
     write_beside_rows(ax, texts, "Posterior probability")
-    which = f"the {len(shown)} least probable of {len(logs)}" if len(shown) < len(logs) else "its"
+    count = len(hypothesis.constraints)
+    which = f"the {len(shown)} least probable of {count}" if len(shown) < count else "its"
     set_title(ax, f"{hypothesis.label}: posterior of {which} constraints", width=44)
     return figure
 

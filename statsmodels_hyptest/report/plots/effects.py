@@ -19,7 +19,7 @@ _MOST_ROWS = 40
 
 def plot_ladder(evidence: Evidence, quantity: str, ax: Axes | None = None) -> Figure:
     """Draw each interval's prior and posterior probability, with their ratio beside it."""
-    figures, count = evidence.figures, len(evidence.hypotheses)
+    figures, count = evidence.reported, len(evidence.hypotheses)
     fit, complexity = (plain(figures[name].log) for name in ("fit", "complexity"))
     start = int(np.clip(fit[:count].argmax() - _MOST_ROWS // 2, 0, max(count - _MOST_ROWS, 0)))
     rows = list(range(start, min(start + _MOST_ROWS, count)))
@@ -30,8 +30,7 @@ def plot_ladder(evidence: Evidence, quantity: str, ax: Axes | None = None) -> Fi
     figure, ax = open_rows(ax, names, 0.42 if len(rows) < 15 else 0.26)
     ax.set_xlabel("Probability")
     draw_prior_and_posterior(ax, complexity[rows], fit[rows])
-    logs, errors = figures["bf_unconstrained"]
-    texts = [format_log(logs[row], errors[row]) for row in rows]
+    texts = [format_log(*figures["bf_unconstrained"].at(row)) for row in rows]
     write_beside_rows(ax, texts, "bf_unconstrained\n(above 1 favours the interval)")
     set_title(ax, f"{which} of {quantity}", width=50)
     return figure

@@ -49,8 +49,8 @@ def plot_joint(
     else:
         legend = _shade_region(ax, grid, depths[0], conditions[0][1]) if conditions else {}
         inside = contains(hypothesis.pieces[0].region, draws)
-        log, error = (values[row] for values in evidence.figures["fit"])
-        probability = f" (fit {format_probability(log, error)})" if np.isfinite(error) else ""
+        fit = evidence.reported["fit"].at(row)
+        probability = f" (fit {format_probability(*fit)})" if np.isfinite(fit.error) else ""
         # The fewer kind lies on top, and rings hide little.
         met = ax.scatter(x[inside], y[inside], s=7, color=DARK, linewidths=0)
         met.set_zorder(3 if inside.mean() < 0.5 else 1)

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...errors import listed
-from ...inference import LogValue
-from ..digits import (
-    format_error,
-    format_log,
-    format_probability,
-)
+from ...inference.bounds import Reported, reported_shares
+from ..digits import format_error, format_log, format_probability
 from ..summary import Summary, Table
-from .remarks import state_bayes_factor
+from .remarks import bound_note, state_bayes_factor
 
 if TYPE_CHECKING:
     from ...studies import Combination
-
-_FACTORS = ("bf_unconstrained", "bf_complement")
 
 
 def summarize_combination(combination: Combination) -> Summary:
@@ -31,49 +24,50 @@ def summarize_combination(combination: Combination) -> Summary:
         ("Models", ", ".join(dict.fromkeys(test.estimates.model for test in tests))),
         ("Priors", ", ".join(dict.fromkeys(test.options.prior for test in tests))),
     ]
-    total = {
-        name: LogValue(log[-1], error[-1])
-        for name, (log, error) in combination.running_figures.items()
-    }
+    each, running = combination.reported("bf_unconstrained")
+    complements, running_complement = combination.reported("bf_complement")
+    total, complement = running.at(-1), running_complement.at(-1)
+    weights, guess = combination.prior_probabilities, combination.running_figures["pmp"]
+    shares = reported_shares(running, weights, guess)
     totals = zip(
         combination.labels,
-        *(map(format_log, *total[name]) for name in _FACTORS),
-        map(format_probability, *total["pmp"]),
-        map(format_error, total["bf_unconstrained"].error),
+        map(format_log, *total),
+        map(format_log, *complement),
+        map(format_probability, *shares.at(-1)),
+        map(format_error, total.error, total.side),
         strict=True,
     )
     tables = [
         Table(zip(combination.labels, combination.texts, strict=True)),
-        _by_study(combination, combination.figures, "bf_unconstrained in each study"),
-        _by_study(combination, combination.running_figures, "bf_unconstrained, cumulative"),
-        Table(totals, ["", *_FACTORS, "pmp", "error"], "All studies"),
+        _by_study(combination, each, "bf_unconstrained in each study"),
+        _by_study(combination, running, "bf_unconstrained, cumulative"),
+        Table(totals, ["", "bf_unconstrained", "bf_complement", "pmp", "error"], "All studies"),
     ]
-    findings = [_finding(combination, row) for row in range(combination.hypothesis_count)]
-    return Summary("Evidence over Studies", header, tables, findings, _notes(combination))
+    findings = [
+        f"{label}: {_finding(combination, complement.at(row), complements.log[:, row])}"
+        for row, label in enumerate(combination.labels[: combination.hypothesis_count])
+    ]
+    notes = [*filter(None, [bound_note([each, complements])]), *_notes(combination)]
+    return Summary("Evidence over Studies", header, tables, findings, notes)
 
 
-def _by_study(combination: Combination, figures: Mapping[str, LogValue], title: str) -> Table:
+def _by_study(combination: Combination, factors: Reported, title: str) -> Table:
     rows = [
-        [study, *map(format_log, logs, errors)]
-        for study, logs, errors in zip(combination.tests, *figures["bf_unconstrained"], strict=True)
+        [study, *map(format_log, *factors.at(at))] for at, study in enumerate(combination.tests)
     ]
     return Table(rows, ["", *combination.labels], title)
 
 
-def _finding(combination: Combination, row: int) -> str:
-    label = combination.labels[row]
-    log, error = (values[-1, row] for values in combination.running_figures["bf_complement"])
-    if np.isnan(log):
-        return f"{label}: A study counted no draws on one side, so the product is unknown."
+def _finding(combination: Combination, total: Reported, logs: np.ndarray) -> str:
+    if np.isnan(logs).any():
+        return "A study has no Bayes factor, so the product is unknown."
     finding = state_bayes_factor(
-        log, error, "if it is true in every study", "if it is false in every study"
+        total, "if it is true in every study", "if it is false in every study"
     )
-    against = np.compress(
-        combination.figures["bf_complement"].log[:, row] < 0, list(combination.tests)
-    )
-    if log > 0 and against.size:
+    against = np.compress(logs < 0, list(combination.tests))
+    if total.log > 0 and against.size:
         finding += f" But the evidence of {listed(against)} is against it."
-    return f"{label}: {finding}"
+    return finding
 
 
 def _notes(combination: Combination) -> list[str]:

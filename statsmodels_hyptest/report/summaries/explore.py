@@ -9,10 +9,7 @@ import numpy as np
 
 from ...errors import listed
 from ...options import Options
-from ..digits import (
-    format_probability,
-    format_setting,
-)
+from ..digits import format_probability, format_setting
 from ..summary import Summary, Table
 
 if TYPE_CHECKING:

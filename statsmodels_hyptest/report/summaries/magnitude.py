@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...inference import plain
-from ..digits import (
-    format_probability,
-)
+from ..digits import format_probability
 from ..summary import Summary
 from .header import describe_test
 from .order_test import evidence_table, tested_table
@@ -31,14 +29,12 @@ def summarize_ladder(ladder: Ladder) -> Summary:
 
 def _findings(ladder: Ladder) -> list[str]:
     count = len(ladder.hypotheses)
-    fit, factor = ladder.figures["fit"], ladder.figures["bf_complement"]
+    fit, factor = ladder.reported["fit"], ladder.reported["bf_complement"]
     best = int(fit.log[:count].argmax())
     if ladder.labels[best] in ladder.uncounted:
         return []
-    probability = format_probability(fit.log[best], fit.error[best])
-    evidence = state_bayes_factor(
-        factor.log[best], factor.error[best], "if it lies inside", "if it lies outside"
-    )
+    probability = format_probability(*fit.at(best))
+    evidence = state_bayes_factor(factor.at(best), "if it lies inside", "if it lies outside")
     findings = [
         f"The most probable interval for {ladder.quantity} is {ladder.labels[best]}, with"
         f" posterior probability {probability}. {evidence}"

@@ -34,11 +34,8 @@ def tested_table(evidence: Evidence) -> Table:
 
 def evidence_table(evidence: Evidence) -> Table:
     """Return the numbers of a test, one row a label."""
-    figures, uncounted = evidence.figures, evidence.uncounted
+    figures, uncounted = evidence.reported, evidence.uncounted
     densities = {h.label for h in evidence.hypotheses if h.has_equalities}
-
-    def figure(column: str, row: int) -> tuple[float, float]:
-        return figures[column].log[row], figures[column].error[row]
 
     def mass(column: str, row: int, label: str) -> str:
         if column in uncounted.get(label, ()):
@@ -46,19 +43,19 @@ def evidence_table(evidence: Evidence) -> Table:
         if f"{column}_complement" in uncounted.get(label, ()):
             return "all draws"
         if label in densities:
-            return format_log(*figure(column, row))
-        covers_everything = figure("fit_complement", row) == (-math.inf, 0)
-        return "1" if covers_everything else format_probability(*figure(column, row))
+            return format_log(*figures[column].at(row))
+        covers_everything = figures["fit_complement"].at(row)[:2] == (-math.inf, 0)
+        return "1" if covers_everything else format_probability(*figures[column].at(row))
 
     rows = [
         [
             label + DENSITY_MARK * (label in densities),
             mass("fit", row, label),
             mass("complexity", row, label),
-            format_log(*figure("bf_unconstrained", row)),
-            format_log(*figure("bf_complement", row)),
+            format_log(*figures["bf_unconstrained"].at(row)),
+            format_log(*figures["bf_complement"].at(row)),
             format_pmp(evidence, row),
-            format_error(figures["bf_unconstrained"].error[row]),
+            format_error(*figures["bf_unconstrained"].at(row)[1:]),
         ]
         for row, label in enumerate(evidence.labels)
     ]
@@ -67,7 +64,7 @@ def evidence_table(evidence: Evidence) -> Table:
 
 def format_pmp(evidence: Evidence, row: int) -> str:
     """Print a model probability, which is exactly 1 only for a row that has no rival."""
-    log, error = (values[row] for values in evidence.figures["pmp"])
-    if log == 0 and sum(weight > 0 for weight in evidence.prior_probabilities) == 1:
+    share = evidence.reported["pmp"].at(row)
+    if share.log == 0 and sum(weight > 0 for weight in evidence.prior_probabilities) == 1:
         return "1"
-    return format_probability(log, error)
+    return format_probability(*share)

@@ -102,17 +102,17 @@ def _predictor_notes(ranking: Ranking) -> list[str]:
 
 
 def _finding(ranking: Ranking) -> str:
-    fit, factor = ranking.figures["fit"], ranking.figures["bf_complement"]
+    fit, factor = ranking.reported["fit"], ranking.reported["bf_complement"]
     best = int(fit.log.argmax())
     name = ranking.labels[best]
     if name in ranking.uncounted:
         return f"{name} is the largest in the most draws."
-    probability = format_probability(fit.log[best], fit.error[best])
+    probability = format_probability(*fit.at(best))
     verdict = (
         f"{name} is probably the largest, with posterior probability {probability}."
         if fit.log[best] > math.log(0.5)
         else f"No predictor is probably the largest. {name} comes first, with {probability}."
     )
     sides = "if it is the largest", "if it is not"
-    evidence = state_bayes_factor(factor.log[best], factor.error[best], *sides)
+    evidence = state_bayes_factor(factor.at(best), *sides)
     return f"{verdict} {evidence}"

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from ...errors import listing
 from ...geometry import contains
 from ...hypotheses import Hypothesis
-from ...inference import Evidence
+from ...inference import Evidence, Reported
+from ...inference.evaluation import never_found
 from ..digits import MISSING, format_log, format_probability
 from .cautions import caution_notes
 
@@ -39,25 +41,25 @@ def findings_of(evidence: Evidence) -> list[str]:
     findings = []
     for row, hypothesis in enumerate(evidence.hypotheses):
         label = hypothesis.label
-        log, error = (values[row] for values in evidence.figures["bf_complement"])
+        factor = evidence.reported["bf_complement"].at(row)
         if label in uncounted:
             sentences = [_no_count(uncounted[label])]
+        elif why := never_found(evidence.masses[1], row):
+            sentences = [why]
         elif hypothesis.has_equalities:
-            sentences = [
-                state_bayes_factor(log, error, "under this hypothesis", "with no constraints")
-            ]
+            sentences = [state_bayes_factor(factor, "under this hypothesis", "with no constraints")]
         else:
-            sentences = [state_bayes_factor(log, error, "if it is true", "if it is false")]
+            sentences = [state_bayes_factor(factor, "if it is true", "if it is false")]
 
-        fit, fit_error = (values[row] for values in evidence.figures["fit"])
-        probability = format_probability(fit, fit_error)
-        is_favoured = log > max(_EVEN, 2 * error) and not hypothesis.has_equalities
+        fit = evidence.reported["fit"].at(row)
+        probability = format_probability(*fit)
+        is_favoured = favours(factor) and not hypothesis.has_equalities
         doubt = evidence.doubts.get(label) if len(hypothesis.constraints) > 1 else None
         against = doubt and (
             f"speak against {doubt.text}, which has posterior probability"
-            f" {format_probability(doubt.log_probability, doubt.error)}."
+            f" {format_probability(*doubt[1:])}."
         )
-        if is_favoured and fit < _EXCLUDED:
+        if is_favoured and fit.log < _EXCLUDED:
             if contains(hypothesis.pieces[0].region, evidence.estimates.params):
                 lead = "The estimates agree with it, but the data are too few to bear it out"
             else:
@@ -69,13 +71,18 @@ def findings_of(evidence: Evidence) -> list[str]:
                 *sentences,
             ]
         elif against:
-            sentences.append(f"{'But they' if log > 2 * error else 'The data'} {against}")
-        elif is_favoured and fit < math.log(0.5):
+            sentences.append(f"{'But they' if favours(factor) else 'The data'} {against}")
+        elif is_favoured and fit.log < math.log(0.5):
             sentences.append(f"Its posterior probability is still only {probability}.")
         if label in evidence.as_ratios:
             sentences.append(_other_reading(hypothesis, evidence.as_ratios[label]))
         findings.append(f"{label}: {' '.join(sentences)}")
     return findings
+
+
+def favours(factor: Reported) -> Any:
+    """Tell whether Bayes factors are surely above 1."""
+    return (factor.log > np.maximum(_EVEN, 2 * factor.error)) & (factor.side >= 0)
 
 
 def _other_reading(hypothesis: Hypothesis, other: Evidence) -> str:
@@ -88,24 +95,30 @@ def _other_reading(hypothesis: Hypothesis, other: Evidence) -> str:
     )
 
 
-def state_bayes_factor(log: float, error: float, one: str, other: str) -> str:
-    """Put a log Bayes factor into words; `one` and `other` are such as "under H1"."""
+def state_bayes_factor(factor: Reported, one: str, other: str) -> str:
+    """Put a Bayes factor into words; `one` and `other` are such as "under H1"."""
+    log, error, side = float(factor.log), float(factor.error), int(factor.side)
     if not math.isfinite(log + error):
         return "The Bayes factor is unknown."
+    if side and side * log < math.log(2):
+        return f"The Bayes factor is {format_log(log, error, side)}, and may point either way."
     if abs(log) < _EVEN and error <= _ROUGH:
         return f"The data are about as likely {one} as {other}."
     if abs(log) < 2 * error:
         return "The Bayes factor is too imprecise to say which way it points."
     favored, against = (one, other) if log > 0 else (other, one)
+    if side:
+        least = format_log(abs(log), error, 1).lstrip(">")
+        return f"The data are more than {least} times as likely {favored} as {against}."
     if error > _VAGUE:
         low, high = (format_log(abs(log) + z * error, error).lstrip("~") for z in (-2, 2))
         return f"The data are roughly {low} to {high} times as likely {favored} as {against}."
     printed = format_log(abs(log), error)
-    factor = printed.lstrip("~")
-    if factor == "1":
+    times = printed.lstrip("~")
+    if times == "1":
         return f"The data are a little more likely {favored} than {against}."
-    roughly = "roughly " * bool(error > _ROUGH or printed != factor)
-    return f"The data are {roughly}{factor} times as likely {favored} as {against}."
+    roughly = "roughly " * bool(error > _ROUGH or printed != times)
+    return f"The data are {roughly}{times} times as likely {favored} as {against}."
 
 
 def notes_on(evidence: Evidence) -> list[str]:
@@ -113,6 +126,7 @@ def notes_on(evidence: Evidence) -> list[str]:
     notes = [
         _expansion_note(evidence),
         _accuracy_note(evidence),
+        bound_note(evidence.reported.values()),
         *caution_notes(evidence.cautions),
         _scale_note(evidence),
         _count_note(evidence),
@@ -163,12 +177,23 @@ def _accuracy_note(evidence: Evidence) -> str | None:
     if evidence.options.method == "sampling":
         return None
     errors = np.max([(mass.error + mass.complement_error)[0] for mass in evidence.masses], axis=0)
-    labels = [evidence.labels[row] for row in np.flatnonzero(~(errors <= _VAGUE))]
+    is_bounded = evidence.reported["bf_complement"].side != 0
+    labels = [evidence.labels[row] for row in np.flatnonzero(~(errors <= _VAGUE) & ~is_bounded)]
     if not labels:
         return None
     return (
         f"The numbers of {_listed(labels)}, and pmp, are too imprecise to report as they stand."
         f" One marked ~ is a guess that may be off by powers of ten, and {MISSING} is unknown."
+    )
+
+
+def bound_note(figures: Iterable[Reported]) -> str | None:
+    """Explain the bounds among some figures, if there are any."""
+    if not any(figure.side.any() for figure in figures):
+        return None
+    return (
+        "A curved hypothesis is integrated with a sure error down to a probability of 1e-12, on"
+        " either side. What rests on a smaller one is given as a bound, or else marked ~."
     )
 
 

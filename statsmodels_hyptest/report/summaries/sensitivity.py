@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...inference import Evidence
-from ..digits import (
-    format_log,
-    format_probability,
-    format_setting,
-)
+from ...inference import Evidence, Reported
+from ..digits import format_log, format_probability, format_setting
 from ..summary import Summary, Table
 from .header import describe_test
+from .remarks import bound_note
 
 if TYPE_CHECKING:
     from ...sensitivity import Sensitivity
@@ -38,37 +35,41 @@ def summarize_sensitivity(sensitivity: Sensitivity) -> Summary:
         "A larger fraction gives a narrower prior, with more of the data's information.",
         "The sentences and the plot give bf_complement, as the sentence of the test does.",
     ]
+    notes += filter(None, [bound_note(first.reported.values())])
     return Summary("Sensitivity to the Prior", header, tables, findings, notes)
 
 
-def _figures(sensitivity: Sensitivity, column: str) -> np.ndarray:
-    """Return a column's logs and errors, with shape (2, rows, fractions)."""
-    return np.stack([test.figures[column] for test in sensitivity.tests.values()], axis=-1)
+def _figures(sensitivity: Sensitivity, column: str) -> Reported:
+    """Return a column's figures, with shape (rows, fractions)."""
+    return Reported(*np.stack([test.reported[column] for test in sensitivity.tests.values()], -1))
 
 
 def _table(
     sensitivity: Sensitivity,
     labels: Sequence[str],
     column: str,
-    show: Callable[[float, float], str],
+    show: Callable[..., str],
 ) -> Table:
-    rows = [
-        [label, *map(show, logs, errors)]
-        for label, logs, errors in zip(labels, *_figures(sensitivity, column), strict=True)
-    ]
+    figures = _figures(sensitivity, column)
+    rows = [[label, *map(show, *figures.at(row))] for row, label in enumerate(labels)]
     headers = ["fraction", *map(format_setting, sensitivity.tests)]
     return Table(rows, headers, title=column)
 
 
 def _finding(sensitivity: Sensitivity, test: Evidence, row: int) -> str:
     label = test.labels[row]
-    logs, errors = _figures(sensitivity, "bf_complement")[:, row]
+    factors = _figures(sensitivity, "bf_complement").at(row)
+    logs = factors.log
     if label not in test.depends_on_scale:
         return f"{label}: The Bayes factor does not depend on the prior's scale."
     if np.isnan(logs).any():
-        return f"{label}: No draws were counted for some fraction. Raise draws."
-    low, high = (format_log(logs[at], errors[at]) for at in np.argsort(logs)[[0, -1]])
-    if logs.min() < 0 < logs.max():
+        return (
+            f"{label}: The Bayes factor is unknown at some fraction. That test's summary says why."
+        )
+    low, high = (format_log(*factors.at(at)) for at in np.argsort(logs)[[0, -1]])
+    if (factors.side * logs < 0).any():
+        verdict = "and may point either way"
+    elif logs.min() < 0 < logs.max():
         verdict = "so the prior's scale decides which way it points"
     else:
         verdict = f"{'for' if logs[0] > 0 else 'against'} the hypothesis throughout"
@@ -79,7 +80,7 @@ def _finding(sensitivity: Sensitivity, test: Evidence, row: int) -> str:
 def _leaders(sensitivity: Sensitivity, labels: Sequence[str]) -> str:
     logs = _figures(sensitivity, "pmp")[0]
     if np.isnan(logs).any():
-        return "The most probable row is unknown, because no draws were counted for some row."
+        return "The most probable row is unknown, because some row has no Bayes factor."
     leaders = list(dict.fromkeys(labels[row] for row in logs.argmax(axis=0)))
     if len(leaders) == 1:
         return f"{leaders[0]} is the most probable at every fraction."
