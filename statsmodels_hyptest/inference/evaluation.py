@@ -92,7 +92,7 @@ def warn_if_inaccurate(
 ) -> None:
     """Warn if an integral stopped short of `rtol`; `stacklevel` counts from the caller."""
     errors = np.hypot(odds_error(fit), odds_error(complexity))
-    if options.method == "sampling" or errors.max() <= options.rtol:
+    if options.method == "sampling" or (errors <= options.rtol).all():
         return
     # A huge log that is right to 14 digits cannot be bettered in a float.
     logs = [fit.log, fit.log_complement, complexity.log, complexity.log_complement]

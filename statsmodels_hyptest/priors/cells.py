@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,11 +45,20 @@ def fellow_dummies(
     formula: Formula, labels: tuple[str, ...], codes: np.ndarray
 ) -> dict[Variable, tuple[tuple[str, ...], np.ndarray]]:
     """Return the 0/1 columns that code other levels of one factor, as `get_dummies` makes them."""
-    exog, taken, found = formula.design.exog, codes == 1, {}
+    design, taken, found = formula.design, codes == 1, {}
     if labels != ("0", "1"):
         return {}
-    for column in np.flatnonzero(~exog[taken].any(axis=0)):
-        variables = formula.variables_at([formula.design.positions[0, column]])
+    ones = design.exog[taken]
+    covering = np.flatnonzero((ones == 1).all(axis=0))
+    own = next((formula.names[at] for at in covering if (design.exog[:, at] == taken).all()), "")
+
+    def likeness(column: int) -> tuple[int, float, str]:
+        """Another factor's rare level can miss these rows by chance, so names and sizes decide."""
+        name = formula.names[column]
+        return -len(commonprefix([own, name])), -design.spread[0][column], name
+
+    for column in sorted(np.flatnonzero(~ones.any(axis=0)), key=likeness):
+        variables = formula.variables_at([design.positions[0, column]])
         values = (
             len(variables) == 1 and not variables[0].levels and formula.categories(variables[0])
         )

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from linearmodels.datasets import jobtraining
 from numpy.testing import assert_allclose
 from scipy import linalg, stats
 
@@ -221,3 +224,14 @@ def test_a_wide_fit_finds_groups_only_where_they_can_matter():
         given = res.bayes_order_test(text, groups=exog[:, 1], **options)
         assert_allclose(found.complexity, given.complexity)
         assert (found.estimates.groups is not None) == matters
+
+
+def test_the_order_of_dummies_changes_nothing():
+    firms = jobtraining.load().dropna(subset="lscrap")
+    text = "grant_1 < grant < 0; grant = grant_1 = 0"
+    expected = smf.ols("lscrap ~ C(year) + grant + grant_1", firms).fit()
+    for terms in permutations(["d88", "d89", "grant", "grant_1"]):
+        res = smf.ols(f"lscrap ~ {' + '.join(terms)}", firms).fit()
+        found = res.bayes_order_test(text).bf_unconstrained
+        assert_allclose(found, expected.bayes_order_test(text).bf_unconstrained)
+        assert_allclose(ht.means(res, "grant").params, ht.means(expected, "grant").params)
