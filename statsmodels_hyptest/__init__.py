@@ -12,7 +12,7 @@ from .quantities.joint import joint
 from .quantities.means import means, slopes
 from .studies import combine, explore, magnitude, pool, rank, sample_size, simulate, tabulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AccuracyWarning",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,15 +50,16 @@ def fellow_dummies(
     if labels != ("0", "1"):
         return {}
     ones = design.exog[taken]
-    covering = np.flatnonzero((ones == 1).all(axis=0))
+    covering = np.flatnonzero((ones == 1).all(axis=0)).tolist()
     own = next((formula.names[at] for at in covering if (design.exog[:, at] == taken).all()), "")
 
     def likeness(column: int) -> tuple[int, float, str]:
         """Another factor's rare level can miss these rows by chance, so names and sizes decide."""
         name = formula.names[column]
-        return -len(commonprefix([own, name])), -design.spread[0][column], name
+        shared_letters = sum(takewhile(bool, map(eq, own, name)))
+        return -shared_letters, -design.spread[0][column], name
 
-    for column in sorted(np.flatnonzero(~ones.any(axis=0)), key=likeness):
+    for column in sorted(np.flatnonzero(~ones.any(axis=0)).tolist(), key=likeness):
         variables = formula.variables_at([design.positions[0, column]])
         values = (
             len(variables) == 1 and not variables[0].levels and formula.categories(variables[0])

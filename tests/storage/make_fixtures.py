@@ -29,6 +29,8 @@ def results():
     test = res.bayes_order_test(
         "abs(single) > abs(poverty) > urban; poverty = urban; 0 < single < 0.9 or urban > 1"
     )
+    means = ht.means(anova, "g")
+    both = ht.joint({"a": smf.ols("poverty ~ single", data).fit(), "b": res}, independent=False)
     true = {"a": 0.4, "b": 0.2}
     return {
         "test": test,
@@ -53,6 +55,15 @@ def results():
         "no sample size": ht.sample_size("b > a", true, reps=40),
         "combine": ht.combine([each.bayes_order_test("poverty > 0") for each in (res, logit)]),
         "pool": ht.pool(filled, "single > poverty > 0; poverty = 0"),
+        "means": means,
+        "test of means": means.bayes_order_test("increasing(g); g[0] = g[1] = g[2]"),
+        "joint": both,
+        "curved": both.bayes_order_test("single[a] * single[b] > 0.5; single[a] / poverty[b] > 2"),
+        "ratios": logit.bayes_order_test("poverty > 1; exp(urban) > 1"),
+        "margins": logit.get_margeff().bayes_order_test("poverty > urban"),
+        "rank with a factor": ht.rank(anova),
+        "tabulate": ht.tabulate({"linear": res, "logit": logit, "other": anova}, "urban > 0"),
+        "planned groups": ht.simulate("a > b", true, 40, reps=20, design="groups"),
     }
 
 

@@ -73,6 +73,7 @@ def test_opening_needs_no_import_first():
     assert b"Magnitude of an Effect" in run.stdout
 
 
+@pytest.mark.filterwarnings("ignore:1 of 3 fits")
 def test_a_record_names_no_class_of_ours():
     class Plain(pickle.Unpickler):
         def find_class(self, module, name):
