@@ -56,7 +56,7 @@ class Hypothesis:
     expansions : tuple of Expansion
         The terms, prefixes, reference levels and trends in the text.
     compared_with_one : tuple of str
-        The bare names in chains that hold the number 1. On a log scale, ratios may be meant.
+        The bare names in chains with a 1, or around 1. On a log scale, ratios may be meant.
     as_ratios : str
         The text with ``exp`` around those names, or empty.
     only_sized : tuple of int

@@ -139,7 +139,7 @@ def test_always_true(text):
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
-        ("C(dose)[1]", "Did you mean C(dose)[1.0]?"),
+        ("C(dose)[1.]", "Did you mean C(dose)[1.0]?"),
         ("g[T.school]", "Did you mean C(g)[T.school]?"),
         ("C(g)[T.PhD]", "reference level has no coefficient"),
         ("log(age)", "Did you mean np.log(age)?"),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...geometry import AllOf, AnyOf, Expression, Form, curves
-from ...geometry.algebra import check_range, number
+from ...geometry.algebra import check_range, is_constant
 from ...geometry.factors import zero_set
 from ..hypothesis import Expansion
 from ..syntax.names import Names
@@ -97,14 +97,14 @@ class _Writer:
             symbol = _OPPOSITE[symbol] if is_negated else symbol
             span = Node("chain", left.first, right.stop)
             found += self._compared(groups[index], symbol, groups[index + 1], span)
-        for group in groups:
-            if group[0].expression == number(1.0):
-                self._note_bare(node)
-                break
+        firsts = [group[0].expression for group in groups]
+        ends = [each.constant for each in firsts if isinstance(each, Form) and is_constant(each)]
+        if 1 in ends or (ends and 0 < min(ends) < 1 < max(ends)):
+            self._note_bare(node)
         return found
 
     def _note_bare(self, chain: Node) -> None:
-        """Remember the coefficients of a chain with a 1, if it has no arithmetic."""
+        """Remember the coefficients of a chain with a 1, or around 1, if it has no arithmetic."""
         tokens = self._values.tokens[chain.first : chain.stop]
         if not any(token.kind in ("function", "bar", "sign", "times", "power") for token in tokens):
             named = [token for token in tokens if token.kind in NAMING]
@@ -141,7 +141,7 @@ class _Writer:
         for token in self._values.tokens[node.first : node.stop]:
             if token.kind in NAMING:
                 return
-        message = "This names no coefficient. Use the names that the model's summary prints."
+        message = f"This names no coefficient. {self._values.names.listed}"
         raise self._values.fault(message, node.first, node.stop)
 
     def _compared(

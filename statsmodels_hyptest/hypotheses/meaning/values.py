@@ -42,7 +42,7 @@ class Values:
         # The positions of the coefficients that are used outside size(), and through it.
         self.named: set[int] = set()
         self.sized: set[int] = set()
-        self._text, self._names, self._is_absolute = text, names, absolute
+        self._text, self.names, self._is_absolute = text, names, absolute
         self._budget = Budget(MAX_TERMS)
 
     def fault(self, message: str, first: int, stop: int) -> HypothesisError:
@@ -115,7 +115,7 @@ class Values:
         members: Sequence[str | None] = token.group.members or [None]
         if in_order:
             try:
-                members = self._names.terms.in_order(token.group)
+                members = self.names.terms.in_order(token.group)
             except HypothesisError as reason:
                 raise self.fault(
                     f"{shortened(token.text)} has no order to follow: {reason}. List the values "
@@ -129,7 +129,7 @@ class Values:
         values = [
             Value(Form(), "0")
             if name is None
-            else self._coefficient(self._names.positions[name], name)
+            else self._coefficient(self.names.positions[name], name)
             for name in members
         ]
         self.count(values, 2, node)
@@ -139,7 +139,7 @@ class Values:
         self.expansions[token.text] = Expansion(token.text, token.group.members or ("0",))
 
     def _size(self, node: Node) -> Value:
-        contribution = self._names.vocabulary.contribution
+        contribution = self.names.vocabulary.contribution
         if contribution is None:
             raise self.fault(
                 "size() needs the rows of a fitted model's design, and there are none here. Pass "
@@ -154,7 +154,7 @@ class Values:
                 positions.append(token.position)
             elif token.kind == "group":
                 self._note(token)
-                positions += [self._names.positions[name] for name in token.group.members]
+                positions += [self.names.positions[name] for name in token.group.members]
             elif token.kind not in ("comma", "and", "open", "close"):
                 message = "size() takes a term or a list of names, as in size(a, b)."
                 raise self.fault(message, index, index + 1)
@@ -204,7 +204,7 @@ class Values:
                 raise self.fault(message, node.first, right.stop)
             if operator.text == "*" and left.kind in NAMING and right.kind in NAMING:
                 one, other = shortened(self.spelled(left)), shortened(self.spelled(right))
-                if ":" in self._names.characters and self._names.knows(f"{one}:{other}"):
+                if ":" in self.names.characters and self.names.knows(f"{one}:{other}"):
                     raise self.fault(
                         f"{one}*{other} is ambiguous in a model with their interaction. Write "
                         f"{one}:{other} for it, or ({one})*({other}) for the product of the two "
@@ -222,7 +222,7 @@ class Values:
             return self._combined(node, *applied(kind, symbols, values), values)
         except curves.Undefined:
             message = why_undefined(kind, first)
-            for column in self._names.matching(f"np.{kind}({first.text})"):
+            for column in self.names.matching(f"np.{kind}({first.text})"):
                 message += f" For the column of that name, write {column}."
             raise self.fault(message, node.first, node.stop) from None
 

@@ -11,7 +11,7 @@ from types import MappingProxyType
 
 from ...errors import HypothesisError, ModelError, listing, shortened
 from ..vocabulary import NAMES_ONLY, Vocabulary
-from .symbols import folded, plain_symbols
+from .symbols import folded, plain_symbols, spellings
 from .terms import Group, Terms
 
 NONE_REFUSED: Mapping[str, str] = MappingProxyType({})
@@ -54,6 +54,11 @@ class Names:
         """All names in lower case, for a quick look at what they hold."""
         return self.characters.lower()
 
+    @property
+    def listed(self) -> str:
+        """The usable names, as a sentence for an error."""
+        return f"The model has {listing(list(self.positions)) or 'no coefficients'}."
+
     @cached_property
     def terms(self) -> Terms:
         """The terms that the names belong to."""
@@ -67,7 +72,8 @@ class Names:
     def _by_key(self) -> dict[str, list[str]]:
         by_key: dict[str, list[str]] = {}
         for name in dict.fromkeys([*self._printed, *self.vocabulary.aliases]):
-            by_key.setdefault(folded(name), []).append(name)
+            for key in spellings(name):
+                by_key.setdefault(key, []).append(name)
         return by_key
 
     @cached_property
@@ -149,21 +155,22 @@ class Names:
         return matches[0]
 
     def _advice(self, typed: str) -> str:
-        known = f"The model has {listing(list(self.positions)) or 'no coefficients'}."
         key = folded(shortened(typed))
         if _FUNCTION.match(key) and not any(_FUNCTION.match(other) for other in self._keys):
-            return f"{_FUNCTIONS} {known}"
+            return f"{_FUNCTIONS} {self.listed}"
         close = [
             name
             for other in self._close_keys(key)
             for name in self._by_key[other]
             if name in self.positions
         ]
-        question = f"Did you mean {listing(close[:4], 'or')}? " if close else ""
+        question = (
+            f"Did you mean {listing(list(dict.fromkeys(close))[:4], 'or')}? " if close else ""
+        )
         factor, bracket, _ = key.partition("[")
         is_level = bracket and any(other.startswith(f"{factor}[t.") for other in self._keys)
         reference = " A factor's reference level has no coefficient: write 0 for it."
-        return question + known + reference * bool(is_level)
+        return question + self.listed + reference * bool(is_level)
 
     def _close_keys(self, key: str) -> list[str]:
         """Return the keys that contain `key`, or else those most like it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 _LOOKALIKES = {
@@ -22,6 +23,7 @@ _LOOKALIKES = {
     "\n": "\r\v\f\x85\u2028\u2029",
     " ": "\t\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))),
 }
+_WHOLE_LEVEL = re.compile(r"(?<=\d)\.0(?=])")
 _FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 _PLAIN = _FULL_WIDTH | {ord(odd): plain for plain, odds in _LOOKALIKES.items() for odd in odds}
 # Unicode's own folding would turn the square x² into the name x2.
@@ -47,3 +49,9 @@ def folded(name: str) -> str:
         name = plain_symbols(without_invisibles(name)).translate(_POWERS)
         name = unicodedata.normalize("NFKD", name)
     return "".join(name.casefold().replace('"', "'").split())
+
+
+def spellings(name: str) -> set[str]:
+    """Return a name folded, and also with whole levels for those that are stored as floats."""
+    key = folded(name)
+    return {key, _WHOLE_LEVEL.sub("", key)} if ".0]" in key else {key}

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...errors import HypothesisError, listing
 from ..vocabulary import Levels
-from .symbols import folded
+from .symbols import folded, spellings
 
 # The label of each variable, empty for a number. The equation counts as a variable.
 _Labels: TypeAlias = dict[str, str]
@@ -169,7 +169,7 @@ def _term(labels: _Labels) -> frozenset[str]:
 
 
 def _spellings(typed: str, options: list[str]) -> list[str]:
-    return [typed] if typed in options else [o for o in options if folded(o) == folded(typed)]
+    return [typed] if typed in options else [o for o in options if folded(typed) in spellings(o)]
 
 
 def _is_alphabetical(names: Sequence[str]) -> bool:
