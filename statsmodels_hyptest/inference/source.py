@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,14 @@ class Source(NamedTuple):
     def compile(self, hypotheses: Hypotheses) -> tuple[Hypothesis, ...]:
         """Compile text against the coefficients' names."""
         return compile_hypotheses(hypotheses, *self._known())
+
+    def as_ratios(self, hypotheses: Iterable[Hypothesis]) -> tuple[Hypothesis, ...]:
+        """Return the other reading of the hypotheses that may take logs for ratios."""
+        found: list[Hypothesis] = []
+        for each in hypotheses if (self.estimates.scale or "").startswith("log ") else ():
+            with suppress(ValueError):  # What cannot be read as ratios was not meant so.
+                found += self.compile({each.label: each.as_ratios}) if each.as_ratios else ()
+        return tuple(found)
 
     def position(self, name: object) -> int:
         """Return the position of a coefficient, spelled as in a hypothesis."""

@@ -215,6 +215,34 @@ def test_a_log_that_is_compared_with_one_gets_both_readings():
     assert "reads" not in summarize("a < 1", {"a": 0}).findings[0]
 
 
+def test_bounds_around_one_get_both_readings_too():
+    res = smf.logit("vote ~ educ + income", sm.datasets.anes96.load_pandas().data).fit(disp=0)
+    test = res.bayes_order_test("0.8 < educ < 1.25; 0.1 < educ < 0.5; -1.5 < educ < 1.5")
+    assert {label: each.texts[0] for label, each in test.as_ratios.items()} == {
+        "H1": "0.8 < exp(educ) < 1.25"
+    }
+
+
+def test_the_last_sentence_sets_the_best_two_rows_against_each_other():
+    summary = summarize("a > 0; a = 0", {"a": 1})
+    ratio = 10 * math.exp(-0.5) / (2 * stats.norm.cdf(1))
+    assert summary.findings[-1].startswith("The most probable row is H2")
+    assert f"then H1. The data are {ratio:.3f} times as likely under H2" in summary.findings[-1]
+
+
+def test_means_take_whole_levels_and_say_what_a_term_of_zero_asks():
+    res = smf.ols("age ~ C(educ)", sm.datasets.anes96.load_pandas().data).fit()
+    assert res.bayes_order_test("C(educ)[T.4] > educ[T.1]").fit["H1"] == pytest.approx(
+        res.bayes_order_test("C(educ)[T.4.0] > 0").fit["H1"]
+    )
+    means = ht.means(res, "educ")
+    assert means.bayes_order_test("educ[4] > educ[3]").texts[0] == "educ[4.0] > educ[3.0]"
+    assert has_note(means.bayes_order_test("educ = 0").summary(), "each mean is 0")
+    assert not has_note(res.bayes_order_test("educ = 0").summary(), "each mean is 0")
+    with pytest.raises(ht.HypothesisError, match=r"has educ\[1.0\]"):
+        means.bayes_order_test("4 > 3")
+
+
 def test_the_summary_shows_what_a_short_form_stands_for():
     summary = summarize("lead* > b", {"lead1": 1, "lead2": 2, "b": 0})
     assert has_note(summary, "lead* stands for lead1 and lead2.")
@@ -248,7 +276,7 @@ def test_the_notes_on_scale_weights_and_an_empty_complement():
 def test_every_one_of_many_hypotheses_gets_its_sentence():
     ladder = [f"{i} < a < {i + 1}" for i in range(60)]
     summary = summarize(ladder, {"a": 3}, alternative=None)
-    assert [finding.split(":")[0] for finding in summary.findings] == [*cells(summary)]
+    assert [finding.split(":")[0] for finding in summary.findings[:-1]] == [*cells(summary)]
     assert has_note(summary, "H9 and 51 more depend")
 
 

@@ -254,3 +254,12 @@ def test_a_ranking_by_size_displays_and_varies(sample):
 def test_bad_input(sample, formula, arguments, message):
     with pytest.raises(ValueError, match=message):
         ranked(f"y ~ {formula}", sample, **arguments)
+
+
+def test_a_fit_without_its_data_is_not_ranked_by_its_units(sample):
+    res = smf.ols("y ~ x + z", sample).fit()
+    raw = ht.rank(res, standardize=False).fit
+    res.remove_data()
+    with pytest.raises(ht.ModelError, match="standardize=False"):
+        ht.rank(res)
+    assert_allclose(ht.rank(res, standardize=False).fit, raw)

@@ -255,3 +255,34 @@ def test_fits_of_one_design_share_only_what_its_columns_decide(data, model):
     fits = {name: model(formula, data.assign(response=y)).fit() for name, y in responses.items()}
     fits["other groups"] = model(formula, data.assign(response=data.w, g=data.g.values[::-1])).fit()
     assert_each_is_its_own_test(fits, "g[T.v] = g[T.w] = 0; g[T.v] > g[T.w] > 0")
+
+
+def test_the_summary_has_the_cautions_of_a_single_test():
+    survey = sm.datasets.anes96.load_pandas().data
+    halves = [survey[start::2] for start in (0, 1)]
+    fits = [smf.logit("vote ~ income + educ * age", rows).fit(disp=0) for rows in halves]
+    text = "income < 1; educ > age"
+    summary, single = tabulate(fits, text).summary(), fits[0].bayes_order_test(text)
+    assert ["Scale:", "log odds"] in map(list, summary.tables[0].data)
+    assert set(single.summary().notes[:2]) <= set(summary.notes)
+    (meant,) = tabulate(fits, "exp(income) < 1").summary().findings
+    assert summary.findings[0].endswith("write exp(income) < 1, which gives:" + meant[3:])
+
+
+def test_the_summary_names_the_fits_that_rule_out_what_they_favour():
+    order = " > ".join(f"x{i}" for i in range(1, 11))
+    falling = -3.0 * np.arange(10)
+    values = {"sound": falling, "swapped": falling + 9.0 * (np.arange(10) == 5)}
+    fits = {name: ht.Estimates(each, se=np.ones(10), nobs=100) for name, each in values.items()}
+    assert "all but rule" in fits["swapped"].bayes_order_test(order).summary().findings[0]
+    (finding,) = tabulate(fits, order).summary().findings
+    assert "above 1 in fit 'swapped', where the data all but rule" in finding
+
+
+def test_a_curved_hypothesis_gets_a_bound_in_the_fits_that_need_one():
+    fits = [ht.Estimates({"a": z, "b": z}, se=[1, 1], nobs=100) for z in (1, 20)]
+    summary = tabulate(fits, "a*b > 1", rtol=0.05).summary()
+    row = next(row for row in summary.tables[2].data if row[0] == "bf_complement H1")
+    assert row[1][0].isdigit()
+    assert row[2] == ">1e+12"
+    assert "to >1e+12" in summary.findings[0]

@@ -10,7 +10,8 @@ from ...errors import listed
 from ...inference.bounds import Reported, reported_shares
 from ..digits import format_error, format_log, format_probability
 from ..summary import Summary, Table
-from .remarks import bound_note, state_bayes_factor
+from .notes import bound_note
+from .remarks import state_bayes_factor
 
 if TYPE_CHECKING:
     from ...studies import Combination

@@ -10,8 +10,9 @@ from ...inference import plain
 from ..digits import format_probability
 from ..summary import Summary
 from .header import describe_test
+from .notes import notes_on
 from .order_test import evidence_table, tested_table
-from .remarks import notes_on, state_bayes_factor
+from .remarks import state_bayes_factor
 
 if TYPE_CHECKING:
     from ...studies import Ladder

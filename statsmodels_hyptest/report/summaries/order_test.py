@@ -9,7 +9,8 @@ from ..digits import format_error, format_log, format_probability
 from ..summary import Summary, Table
 from .estimates import estimates_table
 from .header import describe_test
-from .remarks import DENSITY_MARK, findings_of, notes_on
+from .notes import DENSITY_MARK, notes_on
+from .remarks import findings_of, leader_of
 
 _COLUMNS = ("fit", "complexity", "bf_unconstrained", "bf_complement", "pmp", "error")
 _MOST_ESTIMATES = 12
@@ -22,7 +23,7 @@ def summarize_test(evidence: Evidence, header: dict[str, str] | None = None) -> 
         "Bayesian Order Test Results",
         header or describe_test(evidence),
         [hypotheses, evidence_table(evidence), tested_table(evidence)],
-        findings_of(evidence),
+        findings_of(evidence) + leader_of(evidence),
         notes_on(evidence),
     )
 

@@ -16,8 +16,9 @@ from ..digits import (
 )
 from ..summary import Summary, Table
 from .header import describe_test
+from .notes import notes_on
 from .order_test import evidence_table
-from .remarks import notes_on, state_bayes_factor
+from .remarks import state_bayes_factor
 
 if TYPE_CHECKING:
     from ...studies import Ranking
@@ -86,6 +87,9 @@ def _predictor_notes(ranking: Ranking) -> list[str]:
             f"Not ranked, because the fit cannot test them: {listed(ranking.left_out)}. Naming one"
             " in params gives the reason."
         )
+    estimates = ranking.estimates
+    if not (estimates.standardized or estimates.cells) and estimates.predictor_sd is None:
+        notes.append("The estimates are ranked as they are, so their units must be alike.")
     if ranked_by(ranking) == "size":
         notes.append(
             "A predictor's size is the standard deviation of its part of the linear predictor. For"

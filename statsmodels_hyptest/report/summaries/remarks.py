@@ -1,9 +1,9 @@
-"""A test in words: one finding for each hypothesis, and the notes that apply."""
+"""A test in words: one finding for each hypothesis, and which row leads."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,19 @@ import numpy as np
 from ...errors import listing
 from ...geometry import contains
 from ...hypotheses import Hypothesis
-from ...inference import Evidence, Reported
+from ...inference import Evidence, LogValue, Reported
+from ...inference.bounds import sided
 from ...inference.evaluation import never_found
-from ..digits import MISSING, format_log, format_probability
-from .cautions import caution_notes
+from ..digits import format_log, format_probability
 
-DENSITY_MARK = "*"
-
-_MOST_LISTED = 9
 # A Bayes factor this close to 1 would be read out as "1.0 times as likely".
 _EVEN = math.log(1.05)
 # A hypothesis with a smaller posterior probability is all but excluded.
-_EXCLUDED = math.log(0.001)
+EXCLUDED = math.log(0.001)
 # Beyond this error a Bayes factor is read out as rough.
 _ROUGH = 0.05
 # Beyond this error, two errors either way span about a power of ten.
-_VAGUE = 0.5
+VAGUE = 0.5
 _EMPTY_COUNTS = {
     "fit": "no posterior draw satisfies it",
     "fit_complement": "every posterior draw satisfies it",
@@ -59,7 +56,7 @@ def findings_of(evidence: Evidence) -> list[str]:
             f"speak against {doubt.text}, which has posterior probability"
             f" {format_probability(*doubt[1:])}."
         )
-        if is_favoured and fit.log < _EXCLUDED:
+        if is_favoured and fit.log < EXCLUDED:
             if contains(hypothesis.pieces[0].region, evidence.estimates.params):
                 lead = "The estimates agree with it, but the data are too few to bear it out"
             else:
@@ -80,18 +77,41 @@ def findings_of(evidence: Evidence) -> list[str]:
     return findings
 
 
+def leader_of(evidence: Evidence) -> list[str]:
+    """Set the two most probable rows against each other, if several hypotheses are listed."""
+    shares, factors = evidence.reported["pmp"], evidence.reported["bf_unconstrained"]
+    if len(evidence.hypotheses) < 2 or not np.isfinite(shares.error).all():
+        return []
+    first, second = np.argsort(-evidence.figures["pmp"].log, kind="stable")[:2]
+    one, other = factors.at(first), factors.at(second)
+    ratio = LogValue(one.log - other.log, one.error + other.error)
+    guess = ratio._replace(
+        log=np.subtract(*evidence.figures["bf_unconstrained"].log[[first, second]])
+    )
+    best, rival = evidence.labels[first], evidence.labels[second]
+    factor = sided(ratio, [one.side, -other.side], guess)
+    return [
+        f"The most probable row is {best} (pmp {format_probability(*shares.at(first))}), then"
+        f" {rival}. {state_bayes_factor(factor, f'under {best}', f'under {rival}')}"
+    ]
+
+
 def favours(factor: Reported) -> Any:
     """Tell whether Bayes factors are surely above 1."""
     return (factor.log > np.maximum(_EVEN, 2 * factor.error)) & (factor.side >= 0)
 
 
 def _other_reading(hypothesis: Hypothesis, other: Evidence) -> str:
-    scale = (other.estimates.scale or "").removeprefix("log ")
     (finding,) = findings_of(other)
+    advice = ratio_advice(hypothesis.compared_with_one, other.estimates.scale or "", other.texts[0])
+    return advice + finding.removeprefix(f"{hypothesis.label}:")
+
+
+def ratio_advice(names: Sequence[str], scale: str, text: str) -> str:
+    """Lead up to the result of `text`, which reads coefficients on a log scale as ratios."""
     return (
-        f"That reads {listing(hypothesis.compared_with_one)} as log {scale}, where 1 stands for a"
-        f" ratio of {math.e:.3g}. If you mean the {scale} ratio, write {other.hypotheses[0].text},"
-        f" which gives:{finding.removeprefix(f'{hypothesis.label}:')}"
+        f"That reads {listing(names)} as {scale}, where 1 stands for a ratio of {math.e:.3g}. If"
+        f" you mean the {scale.removeprefix('log ')} ratio, write {text}, which gives:"
     )
 
 
@@ -110,7 +130,7 @@ def state_bayes_factor(factor: Reported, one: str, other: str) -> str:
     if side:
         least = format_log(abs(log), error, 1).lstrip(">")
         return f"The data are more than {least} times as likely {favored} as {against}."
-    if error > _VAGUE:
+    if error > VAGUE:
         low, high = (format_log(abs(log) + z * error, error).lstrip("~") for z in (-2, 2))
         return f"The data are roughly {low} to {high} times as likely {favored} as {against}."
     printed = format_log(abs(log), error)
@@ -121,99 +141,8 @@ def state_bayes_factor(factor: Reported, one: str, other: str) -> str:
     return f"The data are {roughly}{times} times as likely {favored} as {against}."
 
 
-def notes_on(evidence: Evidence) -> list[str]:
-    """Return the cautions that apply to a test, then the meaning of its columns."""
-    notes = [
-        _expansion_note(evidence),
-        _accuracy_note(evidence),
-        bound_note(evidence.reported.values()),
-        *caution_notes(evidence.cautions),
-        _scale_note(evidence),
-        _count_note(evidence),
-    ]
-    if evidence.complement_is_empty:
-        notes.append("Hc is left out: it is empty, since the hypotheses cover every possibility.")
-    if any(hypothesis.has_equalities for hypothesis in evidence.hypotheses):
-        notes.append(
-            f"{DENSITY_MARK} With an equality, fit and complexity are densities, not"
-            " probabilities. They can exceed 1, and only their ratio has a meaning."
-        )
-    notes.append(
-        "fit and complexity: posterior and prior probability. bf_unconstrained: their ratio."
-        " bf_complement: Bayes factor against the row being false. pmp: posterior probability"
-        f" among the rows, from {_weights(evidence)}. error: relative standard error of"
-        " bf_unconstrained."
-    )
-    return [note for note in notes if note]
-
-
-def _expansion_note(evidence: Evidence) -> str:
-    expansions = dict.fromkeys(each for h in evidence.hypotheses for each in h.expansions)
-    return " ".join(
-        f"{short} stands for {listing(members) if len(members) > 1 else members[0]}."
-        for short, members in expansions
-    )
-
-
 def _no_count(quantities: Sequence[str]) -> str:
     causes = " and ".join(_EMPTY_COUNTS[quantity] for quantity in quantities)
     both = "fit" in quantities or "complexity" in quantities
     missing = "no Bayes factor" if both else "no Bayes factor against its complement"
     return f"The count gives {missing}, because {causes}."
-
-
-def _count_note(evidence: Evidence) -> str | None:
-    if not (labels := list(evidence.uncounted)):
-        return None
-    return (
-        f"No draws were counted on one side of {_listed(labels)}. That shows only that a"
-        f" probability is too small for {evidence.options.draws} draws, not that it is 0, so what"
-        f' rests on it is unknown ({MISSING}). Leave out method="sampling", or raise draws.'
-    )
-
-
-def _accuracy_note(evidence: Evidence) -> str | None:
-    """Keep the news of an `AccuracyWarning` with the numbers, where it changes their reading."""
-    if evidence.options.method == "sampling":
-        return None
-    errors = np.max([(mass.error + mass.complement_error)[0] for mass in evidence.masses], axis=0)
-    is_bounded = evidence.reported["bf_complement"].side != 0
-    labels = [evidence.labels[row] for row in np.flatnonzero(~(errors <= _VAGUE) & ~is_bounded)]
-    if not labels:
-        return None
-    return (
-        f"The numbers of {_listed(labels)}, and pmp, are too imprecise to report as they stand."
-        f" One marked ~ is a guess that may be off by powers of ten, and {MISSING} is unknown."
-    )
-
-
-def bound_note(figures: Iterable[Reported]) -> str | None:
-    """Explain the bounds among some figures, if there are any."""
-    if not any(figure.side.any() for figure in figures):
-        return None
-    return (
-        "A curved hypothesis is integrated with a sure error down to a probability of 1e-12, on"
-        " either side. What rests on a smaller one is given as a bound, or else marked ~."
-    )
-
-
-def _scale_note(evidence: Evidence) -> str | None:
-    if not (labels := evidence.depends_on_scale):
-        return None
-    return (
-        f"The Bayes factors of {_listed(labels)} depend on the prior's scale, and so does pmp."
-        " sensitivity() shows how much."
-    )
-
-
-def _weights(evidence: Evidence) -> str:
-    weights = evidence.prior_probabilities
-    if min(weights) == max(weights):
-        return "equal prior weights"
-    pairs = zip(evidence.labels, weights, strict=True)
-    listed = ", ".join(f"{label} {weight:.3g}" for label, weight in pairs)
-    return f"the prior weights {listed}"
-
-
-def _listed(labels: Sequence[str]) -> str:
-    return listing([f'"{label}"' if " " in label else label for label in labels], most=_MOST_LISTED)

@@ -11,7 +11,7 @@ from ...inference import Evidence, Reported
 from ..digits import format_log, format_probability, format_setting
 from ..summary import Summary, Table
 from .header import describe_test
-from .remarks import bound_note
+from .notes import bound_note, reading_notes
 
 if TYPE_CHECKING:
     from ...sensitivity import Sensitivity
@@ -32,6 +32,7 @@ def summarize_sensitivity(sensitivity: Sensitivity) -> Summary:
     if len(first.labels) > 1:
         findings.append(_leaders(sensitivity, first.labels))
     notes = [
+        *reading_notes(first),
         "A larger fraction gives a narrower prior, with more of the data's information.",
         "The sentences and the plot give bf_complement, as the sentence of the test does.",
     ]

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...errors import listed, listing
-from ...inference import Evidence
+from ...inference import Evidence, Reported
 from ..digits import format_log, format_probability, format_setting
 from ..summary import Summary, Table
 from .header import describe_setup
+from .notes import bound_note
+from .remarks import EXCLUDED, favours, ratio_advice
 
 if TYPE_CHECKING:
     from ...studies import Tabulation
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 10
 _MOST_COEFFICIENTS = 12
 _MOST_ALIKE = 3
+_MOST_NOTES = 6
 # The usual grades of evidence (Jeffreys 1961), from strongest against to strongest for.
 _EDGES = np.log([1 / 10, 1 / 3, 3, 10])
 _GRADES = ("below 1/10", "1/10 to 1/3", "1/3 to 3", "3 to 10", "above 10")
@@ -80,9 +84,8 @@ def _side_by_side(table: Tabulation) -> Table:
         ("bf_complement", format_log, table.hypothesis_count),
         ("pmp", format_probability, len(table.labels) * (len(table.labels) > 1)),
     ):
-        logs, errors = table.figures[column]
         for row, label in enumerate(table.labels[:shown]):
-            rows.append([f"{column} {label}", *map(formatted, logs[:, row], errors[:, row])])
+            rows.append([f"{column} {label}", *map(formatted, *_of(table, column, row))])
 
     facts: defaultdict[str, list[str]] = defaultdict(lambda: [""] * count)
     for batch in table.batches:
@@ -127,17 +130,47 @@ def _spread(table: Tabulation) -> Table:
     return Table(rows, ["", *_GRADES], "Number of fits by bf_complement")
 
 
+def _of(table: Tabulation, column: str, row: int) -> Reported:
+    return table.reported[column].at(slice(None), row)
+
+
 def _finding(table: Tabulation, row: int) -> str:
-    logs, errors = (each[:, row] for each in table.figures["bf_complement"])
+    label, sentences = table.labels[row], [_extent(table, row), _ruled_out(table, row)]
+    others = [
+        each for batch in table.batches for each in batch.as_ratios if each.labels[0] == label
+    ]
+    if others:
+        first, as_ratios = others[0], replace(table, batches=tuple(others))
+        sentences.append(ratio_advice(first.names, first.header["Scale"], first.texts[0]))
+        sentences += [_extent(as_ratios, 0), _ruled_out(as_ratios, 0)]
+    return f"{label}: {' '.join(filter(None, sentences))}"
+
+
+def _ruled_out(table: Tabulation, row: int) -> str:
+    is_favoured = favours(_of(table, "bf_complement", row))
+    places = np.flatnonzero(is_favoured & (_of(table, "fit", row).log < EXCLUDED))
+    if not len(places) or table.batches[0].has_equalities[row]:
+        return ""
+    return (
+        f"It is above 1 in fit{'s' * (len(places) > 1)}"
+        f" {listed([table.names[at] for at in places], _MOST_ALIKE)}, where the data all but rule"
+        " the hypothesis out, or are too few to bear it out: its posterior probability is below"
+        f" {math.exp(EXCLUDED):g}, and the prior made it less probable still."
+    )
+
+
+def _extent(table: Tabulation, row: int) -> str:
+    factors = _of(table, "bf_complement", row)
+    logs = factors.log
     known = np.flatnonzero(~np.isnan(logs))
     if not len(known):
-        return f"{table.labels[row]}: No fit gives a Bayes factor."
+        return "No fit gives a Bayes factor."
     low, high = (
-        f"{format_log(logs[at], errors[at])} in fit {listed([table.names[at]])}"
+        f"{format_log(*factors.at(at))} in fit {listed([table.names[at]])}"
         for at in known[[logs[known].argmin(), logs[known].argmax()]]
     )
     extent = f"ranges from {low} to {high}" if low != high else f"is {low}"
-    return f"{table.labels[row]}: The Bayes factor against its complement {extent}."
+    return f"The Bayes factor against its complement {extent}."
 
 
 def _notes(table: Tabulation) -> list[str]:
@@ -150,6 +183,8 @@ def _notes(table: Tabulation) -> list[str]:
         notes.append("Other fits were not tested for other reasons. See refused.")
     if not table.batches:
         return notes
+    read = dict.fromkeys(note for batch in table.batches for note in batch.notes)
+    notes += [*list(read)[:_MOST_NOTES], *filter(None, [bound_note(table.reported.values())])]
     if scaled := {label: None for batch in table.batches for label in batch.depends_on_scale}:
         notes.append(
             f"The Bayes factors of {listing(list(scaled))} depend on the prior's scale, and so does"

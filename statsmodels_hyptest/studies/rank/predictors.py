@@ -32,6 +32,16 @@ def has_predictors(fit: Fit) -> bool:
     return not all(design.levels.all() for design in fit.designs)
 
 
+def standardizes(fit: Fit) -> bool:
+    """Tell whether a ranking standardizes by default, or refuse to let units decide it."""
+    if not fit.designs and getattr(fit.model, "endog", None) is None:
+        raise ModelError(
+            "rank needs the predictors' standard deviations, and this fit does not hold its data."
+            " Z-score the predictors before fitting, and pass standardize=False."
+        )
+    return has_predictors(fit)
+
+
 def chosen_predictors(
     source: Source, params: Any, absolute: bool
 ) -> tuple[list[Predictor], tuple[str, ...]]:

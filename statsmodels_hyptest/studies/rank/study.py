@@ -18,7 +18,7 @@ from ...options import read_flag, read_options, seeded, takes_options
 from ...quantities.cautions import Cautions, cautions_for
 from ...quantities.derived import derived_estimates
 from .contest import Contest, largest
-from .predictors import chosen_predictors, has_predictors, in_coordinates
+from .predictors import chosen_predictors, in_coordinates, standardizes
 from .ranking import Ranking
 from .weighing import shared_prior, weighed
 
@@ -80,7 +80,7 @@ def rank(
     """
     res = derived_estimates(res) or res
     if standardize is None:
-        standardize = not isinstance(res, Estimates) and has_predictors(open_fit(res))
+        standardize = not isinstance(res, Estimates) and standardizes(open_fit(res))
     absolute = read_flag("absolute", absolute)
     source = read_source(res, read_options(options | {"standardize": standardize}))
     if source.options.alternative == "unconstrained":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,14 @@ from tqdm import tqdm
 
 from ...errors import ModelError
 from ...inference import Batch, Evidence, Rows, evaluate
+from ...inference.bounds import floors_of
 from ...models import Estimates
 from ...options import Options
+from ...priors.prior import posterior_of
 from ...probability import NUMBERS_AT_ONCE, Mass
+from ...report.summaries.notes import reading_notes
 from ...report.summaries.tabulate import describe_batch
-from .reading import Member, Reader
+from .reading import Member, Question, Reader
 
 # Fits that are read before any is tested: enough to fill batches where sample sizes vary.
 _WINDOW = 2000
@@ -35,12 +39,15 @@ class TestedBatch(NamedTuple):
     has_equalities: tuple[bool, ...]  # of each hypothesis, so not of the alternative
     depends_on_scale: tuple[str, ...]
     masses: tuple[Mass, Mass]
+    floors: np.ndarray  # as `floors_of` gives them
     names: tuple[str, ...]  # of the coefficients that the hypotheses use
     params: np.ndarray
     errors: np.ndarray
     nobs: float | None
     unit: str
     header: dict[str, str]
+    notes: tuple[str, ...]
+    as_ratios: tuple[TestedBatch, ...]  # of each hypothesis that has another reading
 
 
 class Run:
@@ -113,9 +120,10 @@ class Run:
 def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
     alike: defaultdict[Hashable, list[Member]] = defaultdict(list)
     for member in members:
-        alike[id(member.rows), _shared(member.estimates)].append(member)
+        alike[id(member.question), _shared(member.estimates)].append(member)
     for each in alike.values():
-        size = max(_BATCH_NUMBERS // len(_used(each[0].rows)) ** 2, 1)
+        used = {at for one in each[0].question.rows.hypotheses for at in one.coefficients()}
+        size = max(_BATCH_NUMBERS // len(used) ** 2, 1)
         yield from (each[start : start + size] for start in range(0, len(each), size))
 
 
@@ -127,37 +135,46 @@ def _shared(estimates: Estimates) -> Hashable:
     return e.nobs, e.df_resid, e.k, cells, labels
 
 
-def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Rows, Options]:
+def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Question, Options]:
     places = np.array([member.place for member in members])
     batch = Batch.of([member.estimates for member in members])
-    return places, batch, members[0].rows, members[0].options
+    return places, batch, members[0].question, members[0].options
 
 
 def _tested(
-    places: np.ndarray, batch: Batch, rows: Rows, options: Options, seed: int
+    places: np.ndarray, batch: Batch, question: Question, options: Options, seed: int
 ) -> TestedBatch | ValueError:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(places[0]),)))
+    shared = batch.shared
+
+    def tested(rows: Rows, as_ratios: tuple[TestedBatch, ...] = ()) -> TestedBatch:
+        prior, masses = evaluate(rows, batch, options, rng)
+        evidence = Evidence(shared, options, rows, prior, masses, cautions=question.cautions)
+        used = evidence.positions_used
+        return TestedBatch(
+            places,
+            rows.labels,
+            evidence.texts,
+            rows.weights,
+            tuple(hypothesis.has_equalities for hypothesis in rows.hypotheses),
+            evidence.depends_on_scale,
+            masses,
+            floors_of(rows, posterior_of(batch, options), prior),
+            tuple(shared.names[position] for position in used),
+            batch.params[:, used],
+            np.sqrt(batch.cov[:, used, used]),
+            shared.nobs,
+            shared.unit,
+            describe_batch(evidence),
+            tuple(reading_notes(evidence)),
+            as_ratios,
+        )
+
     try:
-        evidence = Evidence(batch.shared, options, rows, *evaluate(rows, batch, options, rng))
+        others = []
+        for rows in question.as_ratios:
+            with suppress(ValueError):  # What cannot be tested as ratios was not meant so.
+                others.append(tested(rows))
+        return tested(question.rows, tuple(others))
     except ValueError as error:
         return error
-    used, shared = _used(rows), batch.shared
-    return TestedBatch(
-        places,
-        rows.labels,
-        evidence.texts,
-        rows.weights,
-        tuple(hypothesis.has_equalities for hypothesis in rows.hypotheses),
-        evidence.depends_on_scale,
-        evidence.masses,
-        tuple(shared.names[position] for position in used),
-        batch.params[:, used],
-        np.sqrt(batch.cov[:, used, used]),
-        shared.nobs,
-        shared.unit,
-        describe_batch(evidence),
-    )
-
-
-def _used(rows: Rows) -> list[int]:
-    return sorted({position for each in rows.hypotheses for position in each.coefficients()})

@@ -11,9 +11,18 @@ from ...hypotheses import Hypotheses, Hypothesis, Levels, compile_hypotheses
 from ...inference import Rows, Source, read_source, rows_of
 from ...models import Estimates, Fit
 from ...options import Options
+from ...quantities.cautions import Cautions, cautions_for
 
 # Hypotheses are kept compiled for this many sets of names, so that memory stays flat.
 _REMEMBERED = 64
+
+
+class Question(NamedTuple):
+    """What is asked of fits with the same coefficients; the cautions are those of the first."""
+
+    rows: Rows  # as narrowed, for a wide fit
+    as_ratios: tuple[Rows, ...]  # of each hypothesis that has another reading
+    cautions: Cautions
 
 
 class Member(NamedTuple):
@@ -21,7 +30,7 @@ class Member(NamedTuple):
 
     place: int
     estimates: Estimates
-    rows: Rows
+    question: Question
     options: Options
 
 
@@ -54,9 +63,9 @@ class Reader:
         """Read a fit, raising what its own test would raise."""
         source = read_source(fit, self._options, self._last)
         self._last = source.fit
-        hypotheses, rows, _ = self._compiled(source)
+        hypotheses, question, _ = self._compiled(source)
         source, _ = source.narrowed(hypotheses)
-        return Member(place, source.estimates_for(rows), rows, source.options)
+        return Member(place, source.estimates_for(question.rows), question, source.options)
 
     def _compiled(self, source: Source) -> _Compiled:
         """Return the hypotheses of an earlier fit, if this one has all that they made use of."""
@@ -65,7 +74,7 @@ class Reader:
             source.estimates.refused,
             source.vocabulary,
         )
-        key = names, tuple(refused), tuple(vocabulary.aliases.items())
+        key = names, tuple(refused), tuple(vocabulary.aliases.items()), source.estimates.scale
         known = self._known.get(key)
         if known and (known.factors is None or known.factors == vocabulary.factors()):
             return known
@@ -74,18 +83,29 @@ class Reader:
             factors=factors, contribution=vocabulary.contribution and contribution
         )
         hypotheses = compile_hypotheses(self._hypotheses, names, refused, watched)
-        rows = rows_of(source.narrowed(hypotheses)[1], self._options)
-        compiled = _Compiled(hypotheses, rows, factors.answer)
+        compiled = _Compiled(hypotheses, self._question(source, hypotheses), factors.answer)
         if contribution.answer is None:  # A size depends on the fit's own rows.
             if len(self._known) == _REMEMBERED:
                 self._known.clear()
             self._known[key] = compiled
         return compiled
 
+    def _question(self, source: Source, hypotheses: tuple[Hypothesis, ...]) -> Question:
+        narrowed, count = (
+            source.narrowed(hypotheses + source.as_ratios(hypotheses))[1],
+            len(hypotheses),
+        )
+        alone = self._options._replace(prior_weights=None)
+        return Question(
+            rows_of(narrowed[:count], self._options),
+            tuple(rows_of((each,), alone) for each in narrowed[count:]),
+            cautions_for(source.fit, source.estimates, hypotheses),
+        )
+
 
 class _Compiled(NamedTuple):
     hypotheses: tuple[Hypothesis, ...]
-    rows: Rows  # as narrowed, for a wide fit
+    question: Question
     factors: Mapping[str, Levels] | None  # if the text needed them
 
 

@@ -24,6 +24,7 @@ from ...inference import (
     progress_bar,
     warn_if_inaccurate,
 )
+from ...inference.bounds import Reported, reported_figures
 from ...options import read_choice, read_jobs, read_options, takes_options
 from ...probability import Mass
 from ...report import plots
@@ -103,6 +104,15 @@ class Tabulation(report.Displayed):
             own = LogValue(*factors[:, places, : len(weights)])
             pmp[:, places, : len(weights)] = model_probabilities(own, np.array(weights))
         return figures | {"pmp": LogValue(*pmp)}
+
+    @cached_property
+    def reported(self) -> dict[str, Reported]:
+        """The same as the summary prints them: with bounds where a curved region is very rare."""
+        found = {n: np.array([*each, np.zeros_like(each.log)]) for n, each in self.figures.items()}
+        for batch in (each for each in self.batches if np.isfinite(each.floors).any()):
+            for name, fields in reported_figures(batch.masses, batch.floors, batch.weights).items():
+                found[name][:, batch.places, : len(batch.labels)] = fields
+        return {name: Reported(*fields) for name, fields in found.items()}
 
     def summary_frame(self) -> pd.DataFrame:
         """Return the results of all fits as one table.
