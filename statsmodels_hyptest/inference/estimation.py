@@ -6,6 +6,7 @@ posterior cut down likewise (Gelfand, Smith and Lee 1992).
 
 from __future__ import annotations
 
+import math
 import warnings
 
 import numpy as np
@@ -24,6 +25,8 @@ from .results import Evidence
 LEVEL = 0.95
 # With so many draws, this uneven at most, a mean has a standard error of 0.006 SD or less.
 _SUMMARY_DRAWS = 32_000, 0.4
+# Draws from all rows together, for the averaged interval.
+_POOLED = 16_000
 # The error in a mean, in SDs, that is promised; and that of the draws that count as equal.
 _ACCURACY = 0.02
 # The numbers in the largest table of draws: 0.8 GB.
@@ -73,7 +76,7 @@ def estimate_frame(evidence: Evidence) -> pd.DataFrame:
     with progress_bar("Estimating", "points") as progress, np.errstate(all="ignore"):
         for (label, pieces), share in zip(test.rows.items(), test.shares, strict=True):
             found = draws_given(
-                pieces, test.distribution, *_SUMMARY_DRAWS, test.rng, progress, antithetic=True
+                pieces, test.distribution, *_SUMMARY_DRAWS, test.rng, progress, for_means=True
             )
             if found is None or 2 * np.linalg.norm(found.weights) > _ACCURACY:
                 rough.append(label)
@@ -85,7 +88,7 @@ def estimate_frame(evidence: Evidence) -> pd.DataFrame:
                     _table(found, df, test) if found else np.nan * tables[test.unconstrained]
                 )
             if found and share > 0:
-                pooled.append(found.resampled(share, test.rng))
+                pooled.append(found.resampled(math.ceil(share * _POOLED), test.rng))
         by_row = np.array([tables[label] for label in test.rows])
         tables[test.averaged] = _averaged_table(by_row, test.shares, pooled)
     if rough:
@@ -147,7 +150,7 @@ def _table(found: WeightedDraws, df: float, test: _Posteriors) -> np.ndarray:
     gaps = found.x - found.x[:, :1]
     shift = gaps @ found.weights
     sd = np.sqrt(np.square(gaps, out=gaps) @ found.weights - shift**2)
-    ends = _interval(found.resampled(1.0, test.rng))
+    ends = _interval(found.resampled(len(found.weights), test.rng))
     return _existing(np.column_stack([found.x[:, 0] + shift, sd, ends]), df)
 
 

@@ -11,6 +11,7 @@ from ...geometry import Form, Piece, Region, contains
 from ..counting import NUMBERS_AT_ONCE
 from ..distribution import Distribution, affine_rows, condition, draw
 from ..engine import integrate
+from ..frame import has_curves
 from ..plans import weighted_points
 from ..points import systematic
 from ..work import MOST_WORK, Work
@@ -32,7 +33,7 @@ def draws_given(
     rng: np.random.Generator,
     progress: tqdm | None = None,
     *,
-    antithetic: bool = False,
+    for_means: bool = False,
 ) -> WeightedDraws | None:
     """Return `size` draws from a batch of one, given disjoint pieces; None if too few are found.
 
@@ -41,8 +42,9 @@ def draws_given(
     unevenness : float
         How much the weights may differ, as `WeightedDraws` measures it. Work is bounded, so they
         can differ more.
-    antithetic : bool
-        Whether plain draws come in mirrored pairs, which give better means than independent ones.
+    for_means : bool
+        Whether the draws need only give means as good as `size` independent ones. Plain draws then
+        come in mirrored pairs, and half as many of a flat region's evenly spread points will do.
     """
     work = Work(rng, progress, MOST_WORK * max(size / USUAL_SIZE, 1))
     found = []
@@ -54,7 +56,7 @@ def draws_given(
             if not count:
                 continue
             given = condition(distribution, equalities)[1] if equalities else distribution
-            own = _in_region(region, given, count, unevenness, antithetic, work.fresh(work.left))
+            own = _in_region(region, given, count, unevenness, for_means, work.fresh(work.left))
             if own is None:
                 return None
             found.append((_onto(equalities, own.x, distribution), own.weights * (count / size)))
@@ -79,17 +81,18 @@ def _counts(
 
 
 def _in_region(
-    region: Region, given: Distribution, size: int, unevenness: float, antithetic: bool, work: Work
+    region: Region, given: Distribution, size: int, unevenness: float, for_means: bool, work: Work
 ) -> WeightedDraws | None:
     def accepted(count: int) -> np.ndarray:
-        x = draw(given, count // 2 if antithetic else count, work.rng)[:, 0]
-        if antithetic:
+        x = draw(given, count // 2 if for_means else count, work.rng)[:, 0]
+        if for_means:
             x = np.stack([x, 2 * given.loc.T - x], axis=2).reshape(len(x), -1)
         return x.compress(contains(region, x), axis=1)
 
     share = accepted(PILOT).shape[1] / PILOT
-    if share < COMMON:
-        return thinned(weighted_points(region, given, work), size, unevenness, work)
+    saving = 2 if for_means and not has_curves(region) else 1
+    if share < COMMON * saving:
+        return thinned(weighted_points(region, given, work), -(-size // saving), unevenness, work)
     blocks, missing = [], size
     while missing:
         count = min(int(missing / share), NUMBERS_AT_ONCE // given.loc.size) + PILOT

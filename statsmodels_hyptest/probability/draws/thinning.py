@@ -35,9 +35,8 @@ class WeightedDraws(NamedTuple):
         """
         return float(self.weights.std() / self.weights.mean())
 
-    def resampled(self, share: float, rng: np.random.Generator) -> np.ndarray:
-        """Return `share` times as many points, of equal weight but not always distinct."""
-        count = max(round(share * len(self.weights)), 1)
+    def resampled(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return `count` points of equal weight but not always distinct."""
         return self.x.take(systematic(self.weights[None], count, rng)[0], axis=1)
 
 
