@@ -15,8 +15,7 @@ IMPORTS = """
 import time
 start = time.process_time(); import statsmodels.api
 middle = time.process_time(); import statsmodels_hyptest
-late = time.process_time(); statsmodels_hyptest.bayes_order_test
-print(middle - start, late - middle, time.process_time() - late)
+print(middle - start, time.process_time() - middle)
 """
 
 
@@ -36,9 +35,8 @@ def line_plot():
 def interface_rows(settings):
     yield "What", "Time", "Baseline"
     runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]).split() for _ in range(5)]
-    theirs, *ours = np.array(runs, dtype=float).min(axis=0)
-    for name, time in zip(("import", "loading the rest on first use"), ours, strict=True):
-        yield name, f"{time / theirs:.4f} ({time * 1000:.1f} ms)", "importing statsmodels.api"
+    theirs, ours = np.array(runs, dtype=float).min(axis=0)
+    yield "import", f"{ours / theirs:.2f}", "importing statsmodels.api"
 
     rng = np.random.default_rng(settings.seed)
     res = regression(4, settings.step, rng)
