@@ -18,6 +18,7 @@ from scipy import linalg
 from ..models import Design, Estimates, Fit, Groups, triangular_factor
 from ..models.design import chunks
 from .cells import Membership, categorical_variables, cells_of
+from .clusters import clusters_behind, columns_of, shares_of_clusters
 
 # A column depends on others if they leave less than this of its length.
 _DEPENDENT = 1e-11
@@ -32,16 +33,19 @@ def groups_of(
     """
     if hasattr(fit.results, "results_constrained"):  # T would not keep to the constraints.
         return None
-    key, known = (tuple(positions), standardized), fit.of_columns
+    clusters = clusters_behind(fit, estimates, positions)
+    key, known = (tuple(positions), standardized), fit.of_columns if clusters is None else {}
     if key not in known:
         cells = cells_of(categorical_variables(fit, positions, standardized))
-        known[key] = cells and _balance(fit, cells)
+        known[key] = cells and _balance(fit, cells, clusters)
     return known[key] and _applied(known[key], fit, estimates)
 
 
 def balanced(fit: Fit, estimates: Estimates, cells: Membership) -> Groups:
     """Return what a prior needs to take equal shares from the cells that have observations."""
-    return _applied(_balance(fit, cells), fit, estimates)
+    positions = columns_of(cells.codes, fit.designs[0].exog) if estimates.strata else []
+    clusters = clusters_behind(fit, estimates, positions)
+    return _applied(_balance(fit, cells, clusters), fit, estimates)
 
 
 class _Map(NamedTuple):
@@ -59,17 +63,21 @@ class _Balance(NamedTuple):
     maps: list[_Map]  # one for each design; none if the groups are equal already
 
 
-def _balance(fit: Fit, cells: Membership) -> _Balance:
+def _balance(fit: Fit, cells: Membership, clusters: np.ndarray | None) -> _Balance:
     first = fit.designs[0]
     counts = np.ones(len(first.exog)) if first.counts is None else first.counts
     counts = counts if first.weights is None else counts * (first.weights > 0)
+    if clusters is not None:
+        counts = shares_of_clusters(clusters, cells.codes, counts)
     sizes = np.bincount(cells.codes, counts, len(cells.labels))
+    sizes = sizes if clusters is None else sizes.round()
     labels = tuple(label for label, size in zip(cells.labels, sizes, strict=True) if size)
     even = sizes.sum() / len(labels)
     reweighting = (even / np.where(sizes > 0, sizes, even))[cells.codes]
     maps = []
     for design in () if (reweighting == 1).all() else fit.designs:
-        weights = counts if design.counts is not None or design.weights is None else design.weights
+        is_counted = clusters is not None or design.counts is not None or design.weights is None
+        weights = counts if is_counted else np.asarray(design.weights)
         maps.append(_balancing_map(design, weights, weights * reweighting))
     return _Balance(labels, sizes[sizes > 0], maps)
 

@@ -52,7 +52,8 @@ def scale_for(batch: Batch, is_t: bool, least_share: int, options: Options) -> S
         return Scale(batch.prior_cov, df, None, share)
     groups, most_share = estimates.groups, nobs
     if groups and options.groups:  # Groups that were found never cause a refusal.
-        _require_groups_share(groups, share)
+        unit = "rows" if estimates.unit == "observations" else estimates.unit
+        _require_groups_share(groups, share, unit)
         most_share = min(nobs, _groups_most_share(groups))
     _require_share(nobs, share, options)
     ratio = (nobs - spent) / (share - spent)
@@ -81,11 +82,11 @@ def _groups_most_share(groups: Groups) -> float:
     return len(groups.sizes) * float(groups.sizes.min())
 
 
-def _require_groups_share(groups: Groups, share: float) -> None:
+def _require_groups_share(groups: Groups, share: float, unit: str) -> None:
     if share > _groups_most_share(groups):
         smallest = int(np.argmin(groups.sizes))
         raise ModelError(
-            f"Group {groups.labels[smallest]!r} has {groups.sizes[smallest]:g} rows, too few to"
+            f"Group {groups.labels[smallest]!r} has {groups.sizes[smallest]:g} {unit}, too few to"
             f" give the prior its share of {share / len(groups.sizes):.3g}. Merge it with another"
             " group, lower fraction or leave out groups."
         )

@@ -155,17 +155,6 @@ def test_estimates_carried_to_new_periods_do_not_take_their_number(data):
     assert bayes_factors(extended, "ar.L1 = 0", nobs=195) == pytest.approx(expected)
 
 
-def test_clustered_leads_follow_their_wald_test():
-    rng = np.random.default_rng(0)
-    unit, period = np.divmod(np.arange(120 * 40), 40)
-    leads = np.column_stack([(unit < 60) & (period == lead) for lead in range(9)])
-    y = leads.sum(axis=1) * 0.4 + rng.normal(size=len(unit))
-    res = sm.OLS(y, sm.add_constant(leads * 1.0)).fit(cov_type="cluster", cov_kwds={"groups": unit})
-    wald = res.wald_test(np.eye(10)[1:], scalar=True).statistic
-    text = " = ".join(f"x{lead + 1}" for lead in range(9)) + " = 0"
-    assert bayes_factors(res, text)[0] == pytest.approx(120**4.5 * np.exp(-wald / 2))
-
-
 def degrees_of_freedom(estimates, **weights):
     row = np.array([[weights.get(name, 0.0) for name in estimates.names]])
     return min(s.df_resid for s in estimates.strata if mapped_loadings(row, s.loadings).any())

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,3 +57,38 @@ def test_clustered_errors_do_not_drift_with_the_rows(rows, seed, use_t):
         return bayes_factor(res, "arm = 0")
 
     assert no_difference(trials(rows, seed)) == pytest.approx(no_difference(trials(2, seed)))
+
+
+@pytest.mark.parametrize("controls", [2, 20, 200])
+@pytest.mark.parametrize("groups", [None, "t"])
+def test_more_trials_in_one_condition_leave_the_paired_test(controls, groups):
+    rng = np.random.default_rng(0)
+    level, effect = rng.normal(size=SUBJECTS), rng.normal(0.2, 1, SUBJECTS)
+    subject, trial = np.divmod(np.arange(SUBJECTS * (controls + 2)), controls + 2)
+    data = pd.DataFrame({"subject": subject, "t": 1 * (trial < 2)})
+    data["y"] = level[subject] + effect[subject] * data.t + 0.1 * (-1) ** trial
+    paired = smf.ols("y ~ 0 + t", {"y": effect, "t": np.ones(SUBJECTS)}).fit()
+    for res in (
+        smf.ols("y ~ t", data).fit(cov_type="cluster", cov_kwds={"groups": subject}, use_t=True),
+        smf.mixedlm("y ~ t", data, groups="subject", re_formula="~t").fit(method="powell"),
+    ):
+        found = res.bayes_order_test("t = 0", groups=groups).bf_complement["H1"]
+        assert found == pytest.approx(bayes_factor(paired, "t = 0"), rel=0.01)
+
+
+def test_few_cases_with_many_rows_are_still_the_smaller_group():
+    subject = np.repeat(range(105), [40] * 5 + [2] * 100)
+    y = np.random.default_rng(0).normal(size=105)[subject] + 0.01 * (-1) ** np.arange(400)
+    data = pd.DataFrame({"y": y, "subject": subject, "case": 1 * (subject < 5)})
+    test = smf.mixedlm("y ~ case", data, groups="subject").fit().bayes_order_test("case = 0")
+    assert test.estimates.groups.sizes.tolist() == [100, 5]
+
+
+def test_clustered_leads_follow_their_wald_test():
+    rng = np.random.default_rng(0)
+    unit, period = np.divmod(np.arange(120 * 40), 40)
+    leads = 1.0 * (period[:, None] == np.arange(9))
+    y = leads.sum(axis=1) * 0.25 + rng.normal(size=len(unit))
+    res = sm.OLS(y, sm.add_constant(leads)).fit(cov_type="cluster", cov_kwds={"groups": unit})
+    wald = res.wald_test(np.eye(10)[1:], scalar=True).statistic
+    assert np.log(bayes_factor(res, "x* = 0")) == pytest.approx(4.5 * np.log(120) - wald / 2)

@@ -16,12 +16,14 @@ class Sample(NamedTuple):
     # A t posterior has nobs - spent degrees of freedom. None leaves it the fit's own.
     spent: float | None = None
     strata: tuple[Stratum, ...] = ()
+    labels: np.ndarray | None = None  # each row's cluster, where clusters are counted
 
 
 def of_clusters(labels: Any, unit: str = "clusters") -> Sample:
     """Count clusters; of two ways of clustering, the fewer."""
     ways = np.asarray(labels).reshape(len(labels), -1).T
-    return Sample(min(len(pd.unique(way)) for way in ways), unit, spent=1)
+    count, at = min((len(pd.unique(way)), at) for at, way in enumerate(ways))
+    return Sample(count, unit, spent=1, labels=ways[at])
 
 
 def clustered(res: Any) -> Sample | None:
