@@ -198,8 +198,7 @@ def test_dummies_clustered_on_themselves_have_no_variance(data, fit):
 def test_constraints_refuse_only_their_own_direction(data, model, constraint, fixed):
     res = model("count ~ a + b + z", data).fit_constrained(constraint)
     expected = res.t_test("a = z").pvalue / 2
-    fit = res.bayes_order_test("a > z").fit["H1"]
-    assert min(fit, 1 - fit) == pytest.approx(expected)
+    assert res.bayes_order_test("a > z").fit.min() == pytest.approx(expected, rel=1e-6, abs=0)
     with pytest.raises(ht.ModelError, match="constraints fix it"):
         res.bayes_order_test(fixed)
 

@@ -195,7 +195,7 @@ def test_fit_of_a_sign_is_the_one_sided_p_value(case):
         expected = flat(name, res.pvalues)[position] / 2
         if name == "MixedLM":  # it prints normal p-values
             expected = stats.t.sf(abs(res.tvalues[coefficient]), DF[name])
-        assert fit == pytest.approx(expected, rel=1e-6)
+        assert fit == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 def test_fit_of_an_order_is_that_of_a_hand_built_contrast(case):

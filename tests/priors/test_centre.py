@@ -146,7 +146,7 @@ def test_company_changes_no_bayes_factor(df, params, text, other, ours, theirs):
 def test_a_bound_far_beyond_the_data_is_as_good_as_none(df, params, texts):
     estimates, (bounded, open_ended) = two(params, df), texts
     far, none = (ht.bayes_order_test(estimates, each) for each in (bounded.format(1e7), open_ended))
-    assert far.bf_unconstrained["H1"] == pytest.approx(none.bf_unconstrained["H1"], rel=1e-3)
+    assert far.bf_unconstrained["H1"] == pytest.approx(none.bf_unconstrained["H1"], rel=1e-3, abs=0)
 
 
 @given(dfs, pairs, st.sampled_from(TEXTS), pairs, st.integers(-999, 999), st.integers(-6, 6))

@@ -182,7 +182,9 @@ def test_impossible_shares_are_refused(estimates, options, message):
 def test_diffuse_prior_forgets_constants_and_correlations(text, complexity):
     test = ht.bayes_order_test(STUDENT, text, prior="diffuse")
     assert test.complexity.tolist() == pytest.approx([complexity, 1 - complexity], rel=0.015)
-    assert test.fit["H1"] == pytest.approx(ht.bayes_order_test(NORMAL, text).fit["H1"], rel=0.02)
+    assert test.fit["H1"] == pytest.approx(
+        ht.bayes_order_test(NORMAL, text).fit["H1"], rel=0.02, abs=0
+    )
     assert test.depends_on_scale == ()
 
 

@@ -39,7 +39,9 @@ def test_either_side_is_a_bound_and_the_frame_keeps_the_estimate():
 
 def test_an_exact_form_keeps_its_number():
     summary = run(paths(20, 20), "a*b > 0").summary()
-    assert float(cells(summary)["Hc"]["fit"]) == pytest.approx(math.erfc(20 / 2**0.5), rel=1e-3)
+    assert float(cells(summary)["Hc"]["fit"]) == pytest.approx(
+        math.erfc(20 / 2**0.5), rel=1e-3, abs=0
+    )
     assert not has_note(summary, "as a bound")
 
 

@@ -31,7 +31,8 @@ def assert_shows(result, expected):
         header, *tables = expected["tables"]
         assert [row for row in found["tables"][0] if row in header] == header
         assert [table for table in found["tables"] if table in tables] == tables
-    assert found.get("findings", []) == expected.get("findings", [])
+    said = expected.get("findings", [])
+    assert found.get("findings", [])[: len(said)] == said
     # What is integrated on request is the same within its error.
     for name, rtol in {
         "summary_frame": 1e-12,

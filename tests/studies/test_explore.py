@@ -61,7 +61,9 @@ def test_many_coefficients_and_overwhelming_evidence():
     z = np.linspace(-100, 100, 501)
     result = ht.explore(ht.Estimates(z, np.ones(501), nobs=900))
     odds = 30 * np.exp(-(z**2) / 2)
-    assert result.summary_frame().pmp_zero.tolist() == pytest.approx(odds / (1 + odds))
+    assert result.summary_frame().pmp_zero.tolist() == pytest.approx(
+        odds / (1 + odds), rel=1e-6, abs=0
+    )
     assert f"e{np.floor(np.log10(30) - 5000 / np.log(10)):.0f}" in str(result)
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
 

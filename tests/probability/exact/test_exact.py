@@ -26,7 +26,7 @@ def test_a_band_of_sizes_is_two_intervals(mass, loc, low, width, df):
     sf, size = standard(df).sf, abs(loc)
     expected = sf(size + low) - sf(size + low + width)
     expected += standard(df).cdf(low + width - size) - standard(df).cdf(low - size)
-    assert math.exp(found.log) == pytest.approx(expected, rel=1e-7)
+    assert math.exp(found.log) == pytest.approx(expected, rel=1e-7, abs=0)
     assert math.exp(found.log_complement) == pytest.approx(1 - expected, rel=1e-7)
     assert found.error == 0
 
