@@ -221,10 +221,8 @@ def bayes_order_test(
     """
     source = read_source(res_or_estimates, read_options(options))
     compiled, as_ratios = source.compile(hypotheses), {}
-    if (source.estimates.scale or "").startswith("log "):
+    for other in source.as_ratios(compiled):
         alone = source._replace(options=source.options._replace(prior_weights=None))
-        for hypothesis in (each for each in compiled if each.as_ratios):
-            with suppress(ValueError):  # What cannot be read as ratios was not meant so.
-                other = alone.compile({hypothesis.label: hypothesis.as_ratios})
-                as_ratios[hypothesis.label] = OrderTestResults._run(alone, other)
+        with suppress(ValueError):  # What the prior cannot test as ratios was not meant so.
+            as_ratios[other.label] = OrderTestResults._run(alone, (other,))
     return OrderTestResults._run(source, compiled, as_ratios=as_ratios)
