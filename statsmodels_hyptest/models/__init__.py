@@ -11,7 +11,7 @@ are in doubt; a row touches them if its product with them is not zero.
 
 from .adapters.parameters import REMOVED, data_removed
 from .checks.testable import is_testable, require_testable
-from .design import Design, moments, triangular_factor, unit_diagonal
+from .design import Design, moments, roots, triangular_factor, unit_diagonal
 from .estimates import Estimates, Groups, Stratum, named_intercepts
 from .fit import Fit
 from .inputs import as_names, require_distinct
@@ -35,6 +35,7 @@ __all__ = [
     "read_estimates",
     "require_distinct",
     "require_testable",
+    "roots",
     "triangular_factor",
     "unit_diagonal",
     "without_refused",

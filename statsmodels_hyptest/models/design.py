@@ -9,6 +9,8 @@ import numpy as np
 
 CHUNK_CELLS = 2**16  # half a megabyte of floats, which the processor's cache holds
 CONSTANT = 1e-30  # a variance below this share of the squared mean is rounding error
+# Correlations have no direction with an eigenvalue below this but through rounding.
+NO_VARIANCE = 1e-13
 # Up to this many columns, any combination that is constant is found; beyond, only adjacent cells.
 MOST_SEARCHED = 200
 
@@ -115,6 +117,16 @@ def unit_diagonal(matrix: np.ndarray) -> np.ndarray:
     sd = np.sqrt(np.abs(matrix.diagonal()))
     sd[sd == 0] = 1
     return matrix / sd / sd[:, None]
+
+
+def roots(cov: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return L, (k, rank), with ``L L' = cov``, and W, (rank, k), with ``W L = I``."""
+    variances, directions = np.linalg.eigh(unit_diagonal(cov))
+    kept = variances > NO_VARIANCE
+    lengths, directions = np.sqrt(variances[kept]), directions[:, kept]
+    sd = np.sqrt(np.abs(cov.diagonal()))
+    whitening = (directions / lengths).T / np.where(sd > 0, sd, np.inf)
+    return sd[:, None] * directions * lengths, whitening
 
 
 def chunks(rows: int, columns: int, fewest: int = 1) -> Iterator[slice]:

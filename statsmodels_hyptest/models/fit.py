@@ -41,6 +41,7 @@ class Fit:
     # The fit without its redundant columns and absent rows, whose numbers the above then are.
     refit: Fit | None = None
     clean_rows: np.ndarray | None = None  # a mask of the rows in the refit, None if it has all
+    finished: bool = False  # it had stalled, and the above are the numbers of another optimizer
     # What follows from the design's columns alone, which fits to other responses can share.
     of_columns: dict[Hashable, Any] = field(default_factory=dict)
 

@@ -34,6 +34,7 @@ class Remainder(NamedTuple):
     # gives about that share of the direction's standard error.
     mismatch: np.ndarray | None = None
     cov: np.ndarray | None = None  # the covariance at the optimum, where the fit's own is not
+    params: np.ndarray | None = None  # the optimum, where finishing the fit has found it
 
 
 def newton(
@@ -67,7 +68,7 @@ def by_score(
     # Some scores transform their argument in place.
     here = np.ravel(gradient(fit.params.copy()))
     if inverse is None:
-        inverse = np.asarray(fit.results.normalized_cov_params)
+        inverse = fit.model_based_cov
     return newton(fit, here, lambda move: np.ravel(gradient(fit.params + move)) - here, inverse)
 
 

@@ -53,7 +53,7 @@ def read_estimates(fit: Fit) -> Estimates:
         strata=tuple(each for each in sample.strata if (each.df_resid or 0) > 0),
         flaws=(*fit.flaws, *unreplicated),
         scale=fit.adapter.scale(fit.results),
-        model=fit.label,
+        model=fit.label + ", finished by method='powell'" * fit.finished,
         response=_response(fit),
         cov_type=fit.cov_type,
         refused=fit.refused,

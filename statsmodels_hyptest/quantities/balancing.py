@@ -9,12 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models import Estimates, Fit, Groups, unit_diagonal
+from ..models import Estimates, Fit, Groups, roots
 from ..priors.cells import categorical_variables
 from ..priors.groups import groups_of
-
-# Correlations have no direction with an eigenvalue below this but through rounding.
-_NO_VARIANCE = 1e-13
 
 
 class Balancing(NamedTuple):
@@ -71,13 +68,3 @@ def balancing_by_term(
             matrix[members] = own.matrix[members]
             sizes |= own.sizes
     return Balancing(matrix, sizes)
-
-
-def roots(cov: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return L, (k, rank), with ``L L' = cov``, and W, (rank, k), with ``W L = I``."""
-    variances, directions = np.linalg.eigh(unit_diagonal(cov))
-    kept = variances > _NO_VARIANCE
-    lengths, directions = np.sqrt(variances[kept]), directions[:, kept]
-    sd = np.sqrt(np.abs(cov.diagonal()))
-    whitening = (directions / lengths).T / np.where(sd > 0, sd, np.inf)
-    return sd[:, None] * directions * lengths, whitening

@@ -25,9 +25,8 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.quantile_regression import QuantReg
 
 from ..errors import ModelError
-from ..models import REMOVED, Estimates, Fit, data_removed
+from ..models import REMOVED, Estimates, Fit, data_removed, roots
 from ..models.adapters.discrete import scoring_model
-from .balancing import roots
 from .shared_rows import clusters_of, shared_units
 
 # A variance that is off by less than this share has a standard error within a tenth.

@@ -86,20 +86,22 @@ def _in_words(maps: list[ZScores]) -> str:
 def _with_error_of_sds(estimates: Estimates, fit: Fit, z: ZScores) -> Estimates:
     """Use the delta method for jointly normal data (Yuan and Chan 2011; Jones and Waller 2015)."""
     design = fit.designs[0]
-    plain = fit.plain_ols and estimates.groups is None and not design.redundant.any()
+    plain = fit.plain_ols and estimates.groups is None
     if not plain or not design.constant.any() or z.has_products:
         raise ModelError(
             "standardize='delta' rests on normal theory for OLS with an intercept, the default "
-            "covariance, and no groups, redundant columns, or products or powers of numeric "
-            "variables. Use standardize=True."
+            "covariance, and no groups, or products or powers of numeric variables. "
+            "Use standardize=True."
         )
-    slopes = np.flatnonzero(~design.levels)
-    block, scaled = np.ix_(slopes, slopes), z.scaled[slopes]
-    sd = np.where(scaled, 1, design.sd[slopes])
-    correlation = unit_diagonal(design.moments[1][block])
+    slopes = np.flatnonzero(~design.levels & ~design.redundant)
+    block, sd = np.ix_(slopes, slopes), np.where(z.scaled, 1, design.sd)
+    correlation, beta = unit_diagonal(design.moments[1]), estimates.params * sd
+    # The other columns take over what the redundant ones explain.
+    taken_over = correlation[slopes] @ np.where(design.redundant, beta, 0)
+    beta = beta[slopes] + np.linalg.solve(correlation[block], taken_over)
     cov = np.zeros_like(estimates.cov)
-    cov[block] = delta_slope_cov(correlation, estimates.params[slopes] * sd, scaled)
-    cov[block] /= np.outer(sd, sd) * len(design.exog)
+    cov[block] = delta_slope_cov(correlation[block], beta, z.scaled[slopes])
+    cov[block] /= np.outer(sd[slopes], sd[slopes]) * len(design.exog)
     return estimates.replace(cov=cov, standardized="delta", scaling=WITH_ERROR_OF_SDS)
 
 

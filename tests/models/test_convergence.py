@@ -139,6 +139,18 @@ def test_a_mixed_model_without_group_variance_has_the_errors_of_ols(seed):
     assert fit_of(estimates, "x1 > 0") == pytest.approx(1 - ols.pvalues[1] / 2, abs=0.01)
 
 
+@pytest.mark.parametrize(("name", "seed"), [("MixedLM", 13), ("MixedLM, random slope", 23)])
+def test_a_mixed_model_that_stalled_gives_the_answer_of_the_finished_fit(name, seed):
+    stalled, finished = (
+        fits.CASES[name].model(fits.data_of(seed)).fit(**options)
+        for options in ({}, {"method": "powell"})
+    )
+    assert ((stalled.params - finished.params) / finished.bse)[["a", "b"]].abs().max() > 0.2
+    assert fit_of(stalled, "a > b") == pytest.approx(fit_of(finished, "a > b"), abs=1e-3)
+    assert "finished by" in str(stalled.bayes_order_test("a > b"))
+    assert "finished by" not in str(finished.bayes_order_test("a > b"))
+
+
 def test_a_mixed_model_with_an_infinite_likelihood_and_its_remedy():
     data = fits.data_of(0)
     model = smf.mixedlm("y ~ a + b", data.assign(y=data.b / 3 + data.z), groups="t")

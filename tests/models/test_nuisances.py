@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from linearmodels.datasets import wage_panel
 from numpy.testing import assert_allclose
+from statsmodels.discrete.truncated_model import TruncatedLFPoisson
 from statsmodels.miscmodels.ordinal_model import OrderedModel
+from statsmodels.othermod.betareg import BetaModel
 
 import statsmodels_hyptest as ht
 from statsmodels_hyptest.models import is_testable, open_fit
@@ -76,6 +78,35 @@ def test_a_wide_fit_needs_no_refit(data, name, monkeypatch):
 def test_a_fit_whose_singular_hessian_left_it_no_covariance(data, extra):
     res = smf.logit(f"event ~ a + b + z + {extra}", data).fit(method="bfgs", disp=0)
     assert_same(res, smf.logit("event ~ a + b + z", data).fit(disp=0), rtol=1e-3)
+
+
+LIKELIHOODS = {
+    "ordinal": lambda d, x: OrderedModel(d.grade, d[x]),
+    "multinomial": lambda d, x: sm.MNLogit(d.event, sm.add_constant(d[x])),
+    "beta": lambda d, x: BetaModel(d.time / (1 + d.time), sm.add_constant(d[x])),
+    "zero-inflated": lambda d, x: sm.ZeroInflatedPoisson(d["count"], sm.add_constant(d[x])),
+    "truncated": lambda d, x: TruncatedLFPoisson(d["count"], sm.add_constant(d[x])),
+}
+
+
+@pytest.mark.parametrize("name", LIKELIHOODS)
+def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name):
+    data["sum"], columns = data.z + data.w, ["a", "z", "w"]
+    res, clean = (
+        LIKELIHOODS[name](data, x).fit(method="bfgs", maxiter=500, disp=0)
+        for x in ([*columns, "sum"], columns)
+    )
+    suffix = "[1]" * (name == "multinomial")
+    assert_same(res, clean, f"a{suffix} > 0; a{suffix} = 0", rtol=2e-3)
+    with pytest.raises(ht.ModelError, match="collinear"):
+        res.bayes_order_test(f"z{suffix} > 0")
+
+
+@pytest.mark.parametrize("wide", [5, 200])
+def test_a_redundant_column_with_the_sampling_error_of_the_sds(data, wide, monkeypatch):
+    monkeypatch.setattr(refit, "WIDE", wide)
+    res, clean = (smf.ols(f"y ~ a + b + z + w{more}", data).fit() for more in ("+ I(z - w)", ""))
+    assert_same(res, clean, rtol=1e-8, standardize="delta")
 
 
 def test_schooling_beside_fixed_effects():

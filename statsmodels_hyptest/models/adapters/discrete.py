@@ -83,8 +83,7 @@ def _count_remainder(fit: Fit) -> Remainder:
     free = by_score(fit, model.score)
     if not fit.refused or not fit.params[-1] + free.step[-1] < 0 <= fit.params[-1]:
         return free
-    cov = np.asarray(fit.results.normalized_cov_params)
-    bounded = within_bounds(fit.params, model.score(fit.params.copy()), cov, [1])
+    bounded = within_bounds(fit.params, model.score(fit.params.copy()), fit.model_based_cov, [1])
     return free._replace(step=bounded.step, distance=bounded.distance)
 
 

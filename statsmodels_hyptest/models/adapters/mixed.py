@@ -43,11 +43,7 @@ def _newton_step(res: Any) -> Remainder:
 
 
 def _remainder(fit: Fit) -> Remainder:
-    """Where the variances have not settled, finish the fit to see what that would change.
-
-    The default optimizers often stall near a variance of 0. The fixed effects barely depend on
-    that, but their standard errors do, so those are then the finished fit's.
-    """
+    """Where the variances have not settled, finish the fit: the default optimizers often stall."""
     res, first = fit.results, _newton_step(fit.results)
     if not first.distance > TOLERATED:
         return first
@@ -62,9 +58,7 @@ def _remainder(fit: Fit) -> Remainder:
     if not last.distance <= TOLERATED:
         return first._replace(cov=None)
     cov = np.array(finished.cov_params()) if last.cov is None else last.cov
-    return Remainder(
-        np.asarray(finished.params) - fit.params, first.distance, last.variances, cov=cov
-    )
+    return last._replace(cov=cov, params=np.array(finished.params))
 
 
 MIXED = Adapter(

@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import ModelError
 from ..design import Design
 from ..newton import Remainder, by_score
-from .adapter import Adapter, Names, consecutive, differ
+from .adapter import Adapter, Names, consecutive, differ, observed_information
 from .discrete import CONCAVE
 from .links import LOG_HAZARD
 from .parameters import Coefficients
@@ -38,6 +38,10 @@ def _cox_remainder(fit: Fit) -> Remainder:
     if _cox_clusters(fit.results) is None:
         return by_score(fit)
     return by_score(fit, inverse=np.linalg.inv(-fit.model.hessian(fit.params)))
+
+
+def _cox_information(fit: Fit) -> np.ndarray | None:
+    return observed_information(fit) if _cox_clusters(fit.results) is None else None
 
 
 def _cox_edited(fit: Fit) -> bool:
@@ -77,6 +81,7 @@ COX = replace(
     scale=lambda res: LOG_HAZARD,
     remainder=_cox_remainder,
     edited=_cox_edited,
+    information=_cox_information,
 )
 LIFELINES = Adapter(
     _lifelines,

@@ -36,7 +36,7 @@ def require_flag(fit: Fit) -> None:
 
 def convergence_flaws(fit: Fit, remainder: Remainder) -> list[Flaw]:
     """Return where the estimates or their covariance are off, or refuse a fit that is far off."""
-    step, distance, variances, mismatch, cov = remainder
+    step, distance, variances, mismatch, cov, _ = remainder
     miscurved = (
         f"The covariance of the {fit.label} fit does not match the curvature of its likelihood, "
         "as happens when variables differ hugely in size or were edited after the fit. Rescale "

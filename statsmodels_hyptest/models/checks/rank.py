@@ -1,10 +1,13 @@
 """Columns that depend on each other, or that the fit treated as if they did."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from ...errors import ModelError, listed
+from ..adapters.adapter import PINV_CUTOFF
 from ..adapters.parameters import REMOVED
 from ..design import Design, triangular_factor, unit_diagonal
 from ..fit import Fit
@@ -17,6 +20,8 @@ CLEAR_FROM_PRODUCTS = 1e-11
 DEPENDENT = 1e-11
 # A variance inflated this much is what inverting a singular matrix gives.
 INFLATED = 1e10
+# Above this ratio of singular values, a pseudoinverse is accurate to 1e-11.
+WELL_SCALED = 1e-5
 
 
 def dependencies(fit: Fit, design: Design) -> np.ndarray:
@@ -29,6 +34,8 @@ def dependencies(fit: Fit, design: Design) -> np.ndarray:
     if _clear_from_fit(fit, design):
         return np.empty((columns, 0))
     lengths = np.where(design.lengths > 0, design.lengths, 1)
+    if fit.least_squares and (dropped := _dropped_by_pseudoinverse(fit.model)) is not None:
+        return echelon(dropped * lengths[:, None]) / lengths[:, None]
     products = unit_diagonal(design.second_moments)
     factor, order, rank, _ = dpstrf(products, tol=CLEAR_FROM_PRODUCTS)
     null = np.empty((columns, 0))
@@ -58,6 +65,21 @@ def _clear_from_fit(fit: Fit, design: Design) -> bool:
         return True
     inflation = fit.cov.diagonal()[design.positions] * design.lengths**2 * len(design.exog)
     return bool(((inflation > 0) & (inflation < INFLATED)).all())
+
+
+def _dropped_by_pseudoinverse(model: Any) -> np.ndarray | None:
+    """Return what least squares left out, if its singular values show a plain gap at its cutoff."""
+    if not hasattr(model, "pinv_wexog") or len(model.wexog) < model.wexog.shape[1]:
+        return None
+    values = model.wexog_singular_values / model.wexog_singular_values[0]
+    nullity = np.count_nonzero(values < PINV_CUTOFF)
+    if not 0 < nullity == np.count_nonzero(values < WELL_SCALED):
+        return None
+    probes = np.random.default_rng(0).normal(size=(len(values), nullity))
+    dropped = probes - model.pinv_wexog @ (model.wexog @ probes)
+    # A column of tiny numbers is dropped too, though it depends on no other.
+    lengths = np.sqrt(np.einsum("ij,ij->j", model.wexog, model.wexog))
+    return None if (lengths[lengths > 0] < WELL_SCALED * lengths.max()).any() else dropped
 
 
 def _require_all_directions_fitted(fit: Fit, design: Design) -> None:

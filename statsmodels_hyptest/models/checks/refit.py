@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...errors import ModelError
+from ..design import roots
 from ..fit import Fit, unchecked
 from ..flaws import TOLERATED, Flaw
 from ..subspaces import pivots, placed
@@ -23,8 +24,11 @@ SIMPLE = ("nonrobust", "HC0", "HC1", "HC2", "HC3", "cluster")
 
 
 def cov_without_refit(fit: Fit, null: np.ndarray) -> np.ndarray | None:
-    """Return a wide least-squares fit's covariance, if its pseudoinverse did a refit's work."""
+    """Return a covariance that is right for all that `null` leaves determined, if there is one."""
     k, nullity = null.shape
+    if not fit.adapter.refit:
+        return _from_information(fit, null) if is_ruined(fit.cov, null) else fit.cov
+    # The pseudoinverse of a wide fit may have done a refit's work.
     if not (k >= WIDE and fit.least_squares and fit.cov_type in SIMPLE):
         return None
     if fit.model.rank != k - nullity or is_ruined(fit.cov, null):
@@ -32,6 +36,16 @@ def cov_without_refit(fit: Fit, null: np.ndarray) -> np.ndarray | None:
     if fit.cov_type == "cluster" and fit.results.cov_kwds["use_correction"]:
         return fit.cov * ((fit.model.nobs - k) / (fit.model.nobs - k + nullity))
     return fit.cov
+
+
+def _from_information(fit: Fit, null: np.ndarray) -> np.ndarray | None:
+    """Invert the information of the other parameters, with the pivots of `null` held fixed."""
+    information = fit.adapter.information(fit)
+    if information is None or not np.isfinite(information).all():
+        return None
+    kept = np.delete(np.arange(len(null)), pivots(null))
+    _, whitening = roots(information[np.ix_(kept, kept)])
+    return padded(whitening.T @ whitening, kept, len(null)) if len(whitening) == len(kept) else None
 
 
 def refit_without(

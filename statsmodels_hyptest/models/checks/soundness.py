@@ -30,8 +30,8 @@ def check_fit(fit: Fit) -> None:
     designs = fit.designs if constraint_rows(fit) is None else []
     if designs and fit.adapter.edited(fit):
         raise ModelError(convergence.CHANGED)
-    for design in designs:
-        _check_rank(fit, design)
+    if designs:
+        _check_rank(fit)
     if fit.refit:
         return
     if finite:
@@ -50,6 +50,8 @@ def check_fit(fit: Fit) -> None:
         )
     if remainder is not None and remainder.cov is not None:
         fit.cov = remainder.cov
+    if remainder is not None and remainder.params is not None:
+        fit.params, fit.finished = remainder.params, True
     fit.refused = without_variance(fit) | fit.refused
     if remainder is not None:
         fit.flaws += convergence.convergence_flaws(fit, remainder)
@@ -85,24 +87,25 @@ def _require_finite_data(fit: Fit) -> None:
             )
 
 
-def _check_rank(fit: Fit, design: Design) -> None:
+def _check_rank(fit: Fit) -> None:
     """Deal with rows of zero weight, and with columns that depend on each other."""
-    absent = None if design.weights is None or design.weights.all() else design.weights == 0
-    null = rank.dependencies(fit, design)
-    if not null.size and absent is None:
+    weights, k = fit.designs[0].weights, len(fit.names)
+    absent = None if weights is None or weights.all() else weights == 0
+    loadings, reason = np.empty((k, 0)), "Drop the rows of weight 0 and refit."
+    for design in fit.designs:
+        if (null := rank.dependencies(fit, design)).size:
+            own = np.hstack([placed(null, each, k) for each in design.positions])
+            loadings, reason = np.hstack([loadings, own]), _collinear(fit, design, null)
+            fit.flaws.append(Flaw(own, reason))
+            design.redundant[pivots(null)] = True
+    if absent is None and not loadings.size:
         return
-    reason = _collinear(fit, design, null) if null.size else "Drop the rows of weight 0 and refit."
-    loadings = np.hstack([placed(null, each, len(fit.names)) for each in design.positions])
-    if null.size:
-        fit.flaws.append(Flaw(loadings, reason))
     if absent is None and (cov := cov_without_refit(fit, loadings)) is not None:
         fit.cov = cov
     elif fit.adapter.refit:
         refit_without(fit, loadings, absent, reason, check_fit)
-        return
-    elif absent is not None or rank.is_ruined(fit.cov, loadings):
+    else:
         raise ModelError(reason)
-    design.redundant[pivots(null)] = True
 
 
 def _collinear(fit: Fit, design: Design, null: np.ndarray) -> str:
