@@ -51,4 +51,5 @@ class Derivation(NamedTuple):
     independent: bool = True
     # Marginal effects that statsmodels took with other terms of the same variable held fixed.
     partial: tuple[str, ...] = ()
+    beyond: tuple[tuple[str, float, float], ...] = ()  # taken outside this range of their data
     overruled: tuple[str, ...] = ()  # the fits whose own standard errors their rows contradict

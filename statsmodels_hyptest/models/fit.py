@@ -20,6 +20,7 @@ from .design import Design
 from .flaws import Flaw
 from .inputs import require_distinct
 
+_FIT_A_MODEL = "Fit one, such as smf.ols('y ~ group', data).fit(), or pass Estimates(params, cov)"
 _OF_COLUMNS = "spread", "moments", "constant", "levels"  # what a Design works out and keeps
 
 
@@ -135,7 +136,7 @@ def unchecked(given: Any, names: tuple[str, ...] | None = None) -> Fit:
     if adapter.refusal:
         raise ModelError(adapter.refusal)
     if not hasattr(results, adapter.params):
-        remedy = "Call its fit() first" if hasattr(given, "fit") else "Pass Estimates(params, cov)"
+        remedy = "Call its fit() first" if hasattr(given, "fit") else _FIT_A_MODEL
         raise ModelError(
             f"{type(given).__name__} is not a fitted model with params and a covariance. {remedy}."
         )

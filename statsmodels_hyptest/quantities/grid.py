@@ -100,7 +100,9 @@ class Grid:
             return Axis(pair, number_labels(pair), True, True)
         design = formula.design
         # Weights count where they stand for observations, not where they give a row's precision.
-        weights = design.weights if design.size or design.weights is None else design.weights > 0
+        weights = design.weights
+        if weights is not None and not (design.size and design.outcome):
+            weights = weights > 0 if design.counts is None else design.counts
         mean = np.average(values, axis=0, weights=weights)
         return Axis([mean], ("its mean" if mean.ndim else f"{mean:.4g}",), True, False)
 

@@ -1,6 +1,6 @@
 """Estimated marginal means and simple slopes, as linear maps of a fit's coefficients."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -131,6 +131,7 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
         averaged=tuple(name for name, axis in others.items() if axis.is_factor),
         held=tuple((name, axis.labels[0]) for name, axis in others.items() if not axis.is_factor),
         centred=has_no_level,
+        beyond=tuple(_beyond_the_data(grid, kept)),
     )
     matrix = np.zeros((len(rows), len(fit.names)))
     matrix[:, design.positions[0]] = rows
@@ -143,6 +144,14 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
     return raw.replace(
         in_sds=in_sds.replace(**labelling, standardized=True, scaling="standardized")
     )
+
+
+def _beyond_the_data(grid: Grid, kept: list[str]) -> Iterator[tuple[str, float, float]]:
+    for name in kept:
+        if (axis := grid.axes[name]).is_numeric:
+            low, high = float(grid.fitted(name).min()), float(grid.fitted(name).max())
+            if min(axis.values) < low or max(axis.values) > high:
+                yield name, low, high
 
 
 def _read_arguments(by: By, at: At) -> tuple[list[str], Mapping[str, Any]]:

@@ -49,9 +49,8 @@ def dependent_cov(
         unit if fit.clean_rows is None else unit[fit.clean_rows]
         for unit, fit in zip(units, fits.values(), strict=True)
     ]
-    if (residuals := _multivariate_residuals(list(fits.values()), units)) is not None:
-        products = residuals @ residuals.T
-        return np.kron(products / products[0, 0], parameters[0].cov), ()
+    if (cov := _on_one_design(list(fits.values()), units, parameters[0].cov)) is not None:
+        return cov, ()
 
     covs = [np.nan_to_num(each.cov, posinf=0, neginf=0) for each in parameters]
     summed = list(map(_by_unit, fits.values(), covs, influences, units, repeat(count)))
@@ -151,18 +150,28 @@ def _nearest(covs: list[np.ndarray], influences: list[np.ndarray]) -> np.ndarray
     return block_diag(*covs) + back @ (nearest - np.eye(len(nearest))) @ back.T
 
 
-def _multivariate_residuals(fits: list[Fit], units: list[np.ndarray]) -> np.ndarray | None:
-    """Return the residuals, (fits, rows), if the fits are least squares on one design."""
-    first = fits[0]
-    for fit in fits:
-        if not fit.least_squares or fit.cov_type != "nonrobust" or fit.has_fixed_scale:
+def _on_one_design(fits: list[Fit], units: list[np.ndarray], cov: np.ndarray) -> np.ndarray | None:
+    """Return the covariance of multivariate least squares, if the fits are its equations.
+
+    `cov` is that of the first. The others may have their rows and columns in any order.
+    """
+    first, residuals, positions = fits[0], [], []
+    order = np.argsort(units[0], kind="stable")
+    for fit, unit in zip(fits, units, strict=True):
+        if not fit.least_squares or fit.cov_type != "nonrobust":
             return None
-        if len(fit.names) != len(first.names) or np.ptp([len(each) for each in units]):
+        if len(fit.names) != len(first.names) or not np.array_equal(np.sort(unit), units[0][order]):
             return None
-    orders = [np.argsort(each, kind="stable") for each in units]
-    rows, exog = units[0][orders[0]], first.clean.model.wexog[orders[0]]
-    for fit, unit, order in zip(fits[1:], units[1:], orders[1:], strict=True):
-        if (unit[order] != rows).any() or not np.array_equal(fit.clean.model.wexog[order], exog):
+        rows, names = np.argsort(unit, kind="stable"), fit.names
+        names = names if set(names) == set(first.names) else first.names
+        columns = [first.names.index(name) for name in names]
+        if not np.array_equal(_columns(fit)[rows], _columns(first)[np.ix_(order, columns)]):
             return None
-    pairs = zip(fits, orders, strict=True)
-    return np.array([np.asarray(fit.clean.results.wresid)[order] for fit, order in pairs])
+        positions += [len(residuals) * len(names) + column for column in columns]
+        residuals.append(np.asarray(fit.clean.results.wresid)[rows])
+    products = np.inner(residuals, residuals)
+    return np.kron(products / products[0, 0], cov)[np.ix_(positions, positions)]
+
+
+def _columns(fit: Fit) -> np.ndarray:
+    return fit.model.wexog if fit.clean_rows is None else fit.model.wexog[fit.clean_rows]

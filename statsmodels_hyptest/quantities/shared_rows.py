@@ -13,6 +13,8 @@ from ..models import Fit
 
 # Columns that differ nearly always do so within this many rows.
 _COMPARED_ROWS = 200
+# Fewer rows than this may have the same values by chance.
+_FEWEST_REPEATS = 10
 
 
 class _Rows:
@@ -42,16 +44,43 @@ class _Rows:
         there = other.index.get_indexer(self.index)
         return np.flatnonzero(there >= 0), there[there >= 0]
 
-    def columns(self, rows: np.ndarray) -> dict[str | None, np.ndarray]:
-        """Return the predictors that vary in some rows by name, and the response under None."""
-        rows = rows[:: len(rows) // _COMPARED_ROWS + 1]
+    @cached_property
+    def table(self) -> dict[str | None, np.ndarray]:
+        """The predictors by name, and the response under None."""
         names = self.fit.names_at(self.design, slice(None))
-        found: dict[Any, np.ndarray] = dict(zip(names, self.design.exog[rows].T, strict=True))
+        found: dict[Any, np.ndarray] = dict(zip(names, self.design.exog.T, strict=True))
         linear = self.design.response
         response = getattr(self.fit.model, "endog", ()) if linear is None else linear
         if np.shape(response) == (len(self.index),):
-            found[None] = np.asarray(response)[rows]
+            found[None] = np.asarray(response)
+        return found
+
+    def columns(self, rows: np.ndarray) -> dict[str | None, np.ndarray]:
+        """Return, for a sample of some rows, the columns of `table` that vary there."""
+        found = {name: values[_sample(rows)] for name, values in self.table.items()}
         return {name: values for name, values in found.items() if (values != values[:1]).any()}
+
+
+def _sample(rows: np.ndarray) -> np.ndarray:
+    return rows[:: len(rows) // _COMPARED_ROWS + 1]
+
+
+def _repeat_each_other(first: _Rows, second: _Rows) -> bool:
+    """Tell whether most rows of one fit stand in the other, whatever their labels."""
+    small, large = sorted((first, second), key=lambda each: len(each.index))
+    responses = [getattr(each.fit.model, "endog_names", None) for each in (small, large)]
+    if responses[0] != responses[1] or None not in small.table or None not in large.table:
+        return False
+    common = [name for name in small.table if name in large.table]
+    rows = _sample(np.arange(len(small.index)))
+    candidates = np.flatnonzero(pd.Series(large.table[None]).isin(small.table[None][rows]))
+    sought, found = (
+        pd.util.hash_pandas_object(pd.DataFrame(np.c_[*(each.table[n][at] for n in common)]), False)
+        for each, at in ((small, rows), (large, candidates))
+    )
+    # Values that are coarse enough to coincide by chance are often found more than once.
+    counts = found[found.isin(sought)].value_counts()
+    return (counts == 1).sum() >= max(_FEWEST_REPEATS, 0.8 * len(rows))
 
 
 def _hold_the_same(first: _Rows, second: _Rows) -> bool:
@@ -76,6 +105,12 @@ def require_independent(fits: Mapping[str, Fit]) -> None:
                 f"The fits {listed([first.label, second.label])} hold the same values in rows with "
                 "the same index, so they are not independent. Pass independent=False. If these "
                 "are different subjects, give their rows different index labels."
+            )
+        if _repeat_each_other(first, second):
+            raise ModelError(
+                f"The fits {listed([first.label, second.label])} hold the same rows under "
+                "different index labels, so they are not independent. Fit both to DataFrames "
+                "whose index identifies the rows, and pass independent=False."
             )
 
 
@@ -139,6 +174,9 @@ def _require_matched(first: _Rows, second: _Rows) -> None:
         # A named index was chosen to identify the subjects, whose predictors may have changed.
         suspect = differ and not any(first.index.names) and not _hold_the_same(first, second)
         fault = f"rows with the same index differ in {listed(common)}" * bool(suspect)
+    if not fault and _repeat_each_other(first, second):
+        responses = first.table[None][here], second.table[None][there]
+        fault = "the same rows have different labels" * (not np.array_equal(*responses))
     if fault:
         raise ModelError(
             f"The rows of {listed([first.label, second.label])} cannot be matched: {fault}. If the "

@@ -201,6 +201,23 @@ def test_rows_are_matched_by_their_index_in_any_order(trial):
     assert_same_estimates(*(ht.joint({"a": first, "b": b}, independent=False) for b in others))
 
 
+def test_one_design_may_have_its_columns_in_any_order(trial):
+    designs = ols(trial, "z ~ x + hit"), ols(trial, "z ~ hit + x")
+    plain, turned = (
+        ht.joint({"a": ols(trial, "y ~ x + hit"), "b": b}, independent=False) for b in designs
+    )
+    assert_same_estimates(turned.select([0, 1, 2, 3, 5, 4]), plain)
+
+
+@pytest.mark.parametrize("rows", [12, 60, 3000])
+def test_separate_samples_of_coarse_values_are_not_taken_for_one(rows):
+    rng = np.random.default_rng(0)
+    for top in (3, 7, 50):
+        tables = (rng.integers(top, size=(n, 2)) for n in (30, rows))
+        fits = [ols(pd.DataFrame(each, columns=["x", "y"])) for each in tables]
+        assert not ht.joint(dict(enumerate(fits)), independent=True).cov[:2, 2:].any()
+
+
 def test_means_of_separate_samples_can_be_joined_and_pickled(trial):
     means = {k: ht.means(smf.ols("y ~ dose", d).fit(), "dose") for k, d in trial.groupby("arm")}
     both = pickle.loads(pickle.dumps(ht.joint(means, independent=True)))
@@ -218,6 +235,8 @@ def ols(data, formula="y ~ x", **options):
     [
         (lambda d: ols(d[:90], "z ~ x"), True, "not independent"),
         (lambda d: ols(d[50:], "y ~ z"), True, "not independent"),
+        (lambda d: ols(d[:90].query("z > z.median()").reset_index()), True, "not independent"),
+        (lambda d: ols(d[89::-1].reset_index(), "y ~ z"), False, "different labels"),
         (lambda d: ols(d[90:]), False, "share no rows"),
         (lambda d: ols(d[90:].reset_index()), False, "differ in 'x'"),
         (lambda d: ols(d.set_index("id")), False, "repeats labels"),

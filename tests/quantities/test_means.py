@@ -229,3 +229,17 @@ def test_fits_without_one_formula_are_refused(trial):
     several = smf.mnlogit("grade ~ arm", trial.assign(grade=trial["count"].clip(0, 2))).fit()
     with pytest.raises(ht.ModelError, match="one linear predictor"):
         ht.means(several, "arm")
+
+
+def test_weights_of_precision_give_the_same_means_in_a_glm_and_in_wls(trial):
+    weights = np.exp(trial.z / trial.z.std())
+    glm = smf.glm("y ~ dose * z", trial, var_weights=weights).fit(use_t=True)
+    wls = smf.wls("y ~ dose * z", trial, weights=weights).fit()
+    assert_same_estimates(ht.means(glm, "dose"), ht.means(wls, "dose"))
+
+
+def test_the_summary_tells_of_values_outside_the_data(trial):
+    res = smf.ols("y ~ x * z", trial).fit()
+    inside, outside = (ht.slopes(res, "x", at={"z": trial.z.max() + more}) for more in (0, 1))
+    assert "extrapolated" in str(outside)
+    assert "extrapolated" not in str(inside)

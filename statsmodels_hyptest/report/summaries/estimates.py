@@ -96,6 +96,8 @@ def _quantities(estimates: Estimates) -> str | None:
         parts.append(f"averaged over {listing(derivation.averaged)}")
     if derivation.held:
         parts.append(f"at {listing([f'{name} = {value}' for name, value in derivation.held])}")
+    for name, low, high in derivation.beyond:
+        parts.append(f"extrapolated: {name} runs from {low:.4g} to {high:.4g} in the data")
     return ", ".join(parts)
 
 
