@@ -95,6 +95,11 @@ class Fit:
         return self.adapter.least_squares
 
     @property
+    def correlated_rows(self) -> bool:
+        """Whether least squares was told of correlations between the rows' errors."""
+        return np.ndim(getattr(self.model, "sigma", 1)) == 2 or hasattr(self.model, "rho")
+
+    @property
     def plain_ols(self) -> bool:
         """Whether this is OLS with the default covariance."""
         return isinstance(self.model, OLS) and self.cov_type == "nonrobust"

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import takewhile
-from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +10,8 @@ import pandas as pd
 
 from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Fit, data_removed
-from ..models.formula import Formula, Variable, formulas_of
+from ..models.formula import Variable, formulas_of
+from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
 
 MAX_GROUPS = 10_000
 
@@ -36,36 +35,12 @@ def categorical_variables(
     for formula in formulas_of(fit):
         variables = [v for v in formula.variables_at(positions) if v.levels or not standardized]
         own = {each: values for each in variables if (values := formula.categories(each))}
-        for variable in [each for each in own if not each.levels]:
-            own |= fellow_dummies(formula, *own[variable])
+        fellows: dict[Variable, tuple[tuple[str, ...], np.ndarray]] = {}
+        for variable in sorted(own, key=lambda each: each.name):
+            if variable not in fellows:
+                fellows |= fellow_dummies(formula, *own[variable])
+        own |= fellows
         found |= {each.column or each.name: Membership(*values) for each, values in own.items()}
-    return found
-
-
-def fellow_dummies(
-    formula: Formula, labels: tuple[str, ...], codes: np.ndarray
-) -> dict[Variable, tuple[tuple[str, ...], np.ndarray]]:
-    """Return the 0/1 columns that code other levels of one factor, as `get_dummies` makes them."""
-    design, taken, found = formula.design, codes == 1, {}
-    if labels != ("0", "1"):
-        return {}
-    ones = design.exog[taken]
-    covering = np.flatnonzero((ones == 1).all(axis=0)).tolist()
-    own = next((formula.names[at] for at in covering if (design.exog[:, at] == taken).all()), "")
-
-    def likeness(column: int) -> tuple[int, float, str]:
-        """Another factor's rare level can miss these rows by chance, so names and sizes decide."""
-        name = formula.names[column]
-        shared_letters = sum(takewhile(bool, map(eq, own, name)))
-        return -shared_letters, -design.spread[0][column], name
-
-    for column in sorted(np.flatnonzero(~ones.any(axis=0)).tolist(), key=likeness):
-        variables = formula.variables_at([design.positions[0, column]])
-        values = (
-            len(variables) == 1 and not variables[0].levels and formula.categories(variables[0])
-        )
-        if values and values[0] == labels and not taken[values[1] == 1].any():
-            found[variables[0]], taken = values, taken | (values[1] == 1)
     return found
 
 
@@ -92,7 +67,7 @@ def _label(variables: dict[str, Membership], row: int) -> str:
     shown = [
         f"{n}[{own}]"
         for n, labels, own in parts
-        if (labels, own) != (("0", "1"), "0") or len(parts) == 1
+        if labels not in DUMMY_LABELS or own == labels[1] or len(parts) == 1
     ]
     return ":".join(shown) or "the others"
 

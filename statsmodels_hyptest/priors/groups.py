@@ -109,8 +109,7 @@ def _applied(balance: _Balance, fit: Fit, estimates: Estimates) -> Groups:
 
 def _shares_are_least_squares(fit: Fit) -> bool:
     """Tell whether the rows are independent, so that a share of them can be fitted alone."""
-    correlated = np.ndim(getattr(fit.model, "sigma", 1)) == 2 or hasattr(fit.model, "rho")
-    is_plain = fit.least_squares and not correlated and fit.cov_type == "nonrobust"
+    is_plain = fit.least_squares and not fit.correlated_rows and fit.cov_type == "nonrobust"
     return is_plain or fit.label == "MultivariateLS"
 
 

@@ -13,8 +13,9 @@ import pandas as pd
 
 from ..errors import ModelError, listed, suggestion
 from ..models.formula import Formula, Term, Variable
-from ..models.formula.formula import NotRecomputable, all_cells, number_labels, two_values
-from ..priors.cells import fellow_dummies
+from ..models.formula.columns import all_cells, number_labels, two_values
+from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
+from ..models.formula.formula import NotRecomputable
 
 
 class Axis(NamedTuple):
@@ -25,6 +26,7 @@ class Axis(NamedTuple):
     is_numeric: bool
     is_factor: bool  # has levels of its own, and not values that were chosen for it
     ordered: bool = True
+    weights: tuple[float, ...] | None = None  # of the values in an average, if they are not equal
 
 
 class Grid:
@@ -42,6 +44,7 @@ class Grid:
                 self._readers.setdefault(name, []).append(variable)
         self.spelled = {name: self._resolved(name) for name in asked}
         self.axes = {name: self._axis(name) for name in self._readers}
+        self._join_dummies()
 
     def axes_of(self, *variables: Variable) -> list[str]:
         """Name the axes that some variables read."""
@@ -92,11 +95,6 @@ class Grid:
             levels = sorted(pd.unique(values))
             return Axis(levels, tuple(map(str, levels)), False, True, ordered=False)
         if values.ndim == 1 and (pair := two_values(values)):
-            if (
-                name not in self.spelled.values()
-                and (share := self._dummy_share(pair, values)) is not None
-            ):
-                return Axis([share], (f"{share:.4g}",), True, False)
             return Axis(pair, number_labels(pair), True, True)
         design = formula.design
         # Weights count where they stand for observations, not where they give a row's precision.
@@ -106,17 +104,24 @@ class Grid:
         mean = np.average(values, axis=0, weights=weights)
         return Axis([mean], ("its mean" if mean.ndim else f"{mean:.4g}",), True, False)
 
-    def _dummy_share(self, pair: tuple[float, float], values: np.ndarray) -> float | None:
-        """Return a level's equal share, if the column is one of several dummies of one factor."""
-        fellows = fellow_dummies(self.formula, number_labels(pair), values)
-        if not fellows:
-            return None
-        if any(each.column in self.spelled.values() for each in fellows):
-            return 0.0
-        has_reference = values.sum() + sum(codes.sum() for _, codes in fellows.values()) < len(
-            values
-        )
-        return 1 / (1 + len(fellows) + int(has_reference))
+    def _join_dummies(self) -> None:
+        """Give equal shares to the levels that dummies code, or none beside one that is varied."""
+        varied = set(self.spelled.values())
+        left = {name for name, axis in self.axes.items() if axis.labels in DUMMY_LABELS}
+        for name in sorted(left, key=lambda name: (name not in varied, name)):
+            own = next((v for v in self._readers[name] if name in (v.column, v.name)), None)
+            values = name in left and own and self.formula.categories(own)
+            if not values or not (fellows := fellow_dummies(self.formula, *values)):
+                continue
+            coded = values[1].sum() + sum(codes.sum() for _, codes in fellows.values())
+            levels = 1 + len(fellows) + int(coded < len(values[1]))  # the other rows are one too
+            share = 0.0 if name in varied else 1 / levels
+            members = left.intersection([name, *(v.column or v.name for v in fellows)])
+            left -= members
+            for member in members - varied:
+                self.axes[member] = self.axes[member]._replace(
+                    labels=(f"{share:.4g}",), is_factor=False, weights=(1 - share, share)
+                )
 
     def fitted(self, name: str) -> np.ndarray:
         """Return the values of an axis that is no categorical variable on the fitted rows."""
@@ -135,6 +140,9 @@ class Grid:
             names = [n for n in kept if n in own] + [n for n in own if n not in kept]
             codes = dict(zip(names, all_cells([sizes[name] for name in names]), strict=True))
             columns = self._columns(term, codes)
+            for name in own:
+                if weights := self.axes[name].weights:
+                    columns = columns * np.take(weights, codes[name])[:, None] * len(weights)
             shape = [sizes[name] if name in own else 1 for name in kept]
             rows[..., term.columns] = columns.reshape(*shape, -1, columns.shape[1]).mean(axis=-2)
         return rows

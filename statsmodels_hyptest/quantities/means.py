@@ -10,7 +10,7 @@ from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Estimates, Fit, data_removed, open_fit, read_estimates
 from ..models.derivation import Derivation, Factor, GridCells
 from ..models.formula import Formula, formulas_of
-from ..models.formula.formula import all_cells, number_labels
+from ..models.formula.columns import all_cells, number_labels
 from ..priors.groups import groups_of
 from .derivatives import derivatives_along
 from .grid import Axis, Grid

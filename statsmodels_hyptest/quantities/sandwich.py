@@ -68,9 +68,8 @@ def _influences(label: str, fit: Fit) -> np.ndarray:
     if data_removed(fit.results):
         raise ModelError(REMOVED.format(f"match the rows of '{label}'"))
     model, results = fit.clean.model, fit.clean.results
-    correlated = np.ndim(getattr(fit.model, "sigma", 1)) == 2 or hasattr(fit.model, "rho")
     serial = str(fit.cov_type).lower().startswith(("hac", "nw-"))
-    if fit.designs and not correlated and not serial and not isinstance(model, GEE):
+    if fit.designs and not fit.correlated_rows and not serial and not isinstance(model, GEE):
         if isinstance(model, QuantReg):
             return _quantile_influences(model.exog, np.asarray(results.resid), results)
         if fit.least_squares:

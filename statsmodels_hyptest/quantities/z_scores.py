@@ -17,8 +17,8 @@ import numpy as np
 from ..errors import ModelError
 from ..models import moments
 from ..models.formula import Formula, Term, Variable
+from ..models.formula.columns import agree, all_cells, columns_of
 from ..models.formula.expressions import powers
-from ..models.formula.formula import agree, all_cells, columns_of
 
 _Base = tuple[str, int]  # a name, and which of its columns
 _Monomial = frozenset[tuple[_Base, int]]

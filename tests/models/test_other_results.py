@@ -68,6 +68,10 @@ def manova(d):
 ROUTES = {
     "robust lifelines": (lambda d: survival(lifelines.CoxPHFitter(), d, robust=True), "PHReg"),
     "penalised lifelines": (lambda d: survival(lifelines.CoxPHFitter(penalizer=1), d), "penalised"),
+    "collinear lifelines": (
+        lambda d: survival(lifelines.WeibullAFTFitter(), d.assign(b=2 * d.a)),
+        "redundant",
+    ),
     "unfitted lifelines": (lambda d: lifelines.CoxPHFitter(), r"Call its fit\(\)"),
     "Kaplan-Meier": (lambda d: lifelines.KaplanMeierFitter().fit(d.time), "Use CoxPHFitter"),
     "scikit-learn": (lambda d: LogisticRegression().fit(d[["a"]], d.event), "sm.Logit"),

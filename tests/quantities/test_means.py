@@ -243,3 +243,15 @@ def test_the_summary_tells_of_values_outside_the_data(trial):
     inside, outside = (ht.slopes(res, "x", at={"z": trial.z.max() + more}) for more in (0, 1))
     assert "extrapolated" in str(outside)
     assert "extrapolated" not in str(inside)
+
+
+@pytest.mark.parametrize("dtype", [bool, int, float])
+def test_dummies_of_any_type_are_the_factor_that_they_code(dtype, trial):
+    trial = trial.assign(dose=trial.dose.astype(str))
+    data = pd.get_dummies(trial, columns=["dose"], dtype=dtype)
+    res = smf.ols("y ~ arm * (dose_low + dose_mid)", data).fit()
+    factor = smf.ols("y ~ arm * dose", trial).fit()
+    assert_same_estimates(ht.means(res, "arm"), ht.means(factor, "arm"))
+    assert_allclose(ht.means(res, "dose_low").params, ht.means(factor, "dose").params[:2])
+    low = next(name for name in res.params.index if name.startswith("dose_low"))
+    assert_same_test(res.bayes_order_test(f"{low} = 0"), factor.bayes_order_test("dose[T.low] = 0"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import ModelError
-from ..design import Design
+from ..design import Design, unit_diagonal
 from ..newton import Remainder, by_score
 from .adapter import Adapter, Names, consecutive, differ, observed_information
 from .discrete import CONCAVE
@@ -18,6 +18,9 @@ from .sample import Sample, of_clusters
 
 if TYPE_CHECKING:
     from ..fit import Fit
+
+# Correlations with an eigenvalue below this come from inverting a singular matrix.
+SINGULAR = 1e-12
 
 
 def _cox(res: Any, names: Names) -> list[Design]:
@@ -57,6 +60,11 @@ def _lifelines(res: Any) -> Coefficients:
             "lifelines keeps only the standard errors of a robust or clustered fit, not their "
             "covariance. Fit the model with statsmodels' PHReg(...).fit(groups=...), or test one "
             "coefficient at a time with Estimates(params, se=...)."
+        )
+    if np.linalg.eigvalsh(unit_diagonal(np.nan_to_num(cov)))[0] < SINGULAR:
+        raise ModelError(
+            "The covariance of this fit is singular, as when columns depend on each other or "
+            "there is a dummy for every level. Drop the redundant columns and refit."
         )
     covariates = params.index.get_level_values(-1)
     names = tuple(

@@ -19,18 +19,18 @@ from .terms import Term, Variable
 if TYPE_CHECKING:
     from ..fit import Fit
 
-__all__ = ["Formula", "Term", "Variable", "formulas_of", "read_formula"]
+__all__ = ["Formula", "Term", "Variable", "formulas_of"]
 
 
 def formulas_of(fit: "Fit") -> tuple[Formula, ...]:
     """Return the formula of each of a fit's designs, read once."""
     cache = vars(fit)
     if "formulas" not in cache:
-        cache["formulas"] = tuple(read_formula(fit.model, each, fit.names) for each in fit.designs)
+        cache["formulas"] = tuple(_read_formula(fit.model, each, fit.names) for each in fit.designs)
     return cache["formulas"]
 
 
-def read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
+def _read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
     """Return the formula of one design of a model whose parameters are called `names`."""
     own = [names[position] for position in design.positions[0].tolist()]
     data = getattr(model, "data", None)

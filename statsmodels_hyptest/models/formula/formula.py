@@ -6,7 +6,6 @@ changed the data since the fit. What has to come from the data is checked agains
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,9 @@ import pandas as pd
 
 from ...errors import ModelError
 from ..design import Design
+from .columns import FIRST_ROWS, agree, all_cells, columns_of, looked_up, number_labels, two_values
 from .expressions import names_read, states_levels
 from .terms import Block, Term, Variable
-
-# So many rows nearly always show that a numeric variable has more than two values.
-FIRST_ROWS = 16
 
 CHANGED = (
     "The data no longer give the values of '{}' that the model was fitted to, and its design "
@@ -78,14 +75,6 @@ class Formula:
                 "of the data."
             )
         return values[len(known) :]
-
-    def rows(self, data: pd.DataFrame) -> np.ndarray:
-        """Return the design's rows for new data."""
-        values = {each: self._on(each, data) for each in self.variables}
-        rows = np.empty((len(data), len(self.names)))
-        for term in self.terms:
-            rows[:, term.columns] = self.build(term, values)
-        return rows
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
@@ -202,7 +191,7 @@ class Formula:
             grid = all_cells([len(each.labels) or 1 for each in term.variables])
             cells = dict(zip(term.variables, grid, strict=True))
             if variable.levels:
-                codes = _looked_up(columns, self.build(term, cells), cells[variable])
+                codes = looked_up(columns, self.build(term, cells), cells[variable])
                 if codes is not None:
                     return codes
             elif variable.width == 1:  # A slope for each cell: a row has its value in one of them.
@@ -252,49 +241,3 @@ class Formula:
 
 def _variables(terms: Iterable[Term]) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(variable for term in terms for variable in term.variables))
-
-
-def columns_of(block: Block, values: Mapping[Variable, np.ndarray]) -> np.ndarray:
-    """Return a block's columns from its variables' values; one row if it has no variable."""
-    columns = np.ones((1, 1))
-    for variable, coding in block.items():
-        own = coding[values[variable]] if variable.levels else values[variable] @ coding
-        columns = (own[:, :, None] * columns[:, None, :]).reshape(len(own), -1)
-    return columns
-
-
-def all_cells(shape: Sequence[int]) -> np.ndarray:
-    """Return the codes of every combination, shape (variables, cells), the first slowest."""
-    return np.indices(shape).reshape(len(shape), prod(shape))
-
-
-def two_values(column: np.ndarray) -> tuple[float, float] | None:
-    """Return the lower and the higher value of a column that has exactly two."""
-    if len(set(column[:FIRST_ROWS].tolist())) > 2:
-        return None
-    low, high = float(column.min()), float(column.max())
-    return (low, high) if low < high and ((column == low) | (column == high)).all() else None
-
-
-def number_labels(numbers: Sequence[float]) -> tuple[str, ...]:
-    """Spell numbers briefly, with as many digits as tell them apart."""
-    spellings = (tuple(f"{each + 0.0:.{digits}g}" for each in numbers) for digits in range(6, 18))
-    return next(labels for labels in spellings if len(set(labels)) == len(set(numbers)))
-
-
-def agree(computed: np.ndarray, fitted: np.ndarray) -> bool:
-    """Tell whether two arrays are the same, but for the rounding of single precision."""
-    return computed.shape == fitted.shape and bool(
-        (np.abs(computed - fitted).max(axis=0) <= 1e-6 * np.abs(fitted).max(axis=0)).all()
-    )
-
-
-def _looked_up(rows: np.ndarray, table: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
-    """Give each row the code of its equal in `table`; None if equals there differ in code."""
-    weights = np.sin(np.arange(1, table.shape[1] + 1))  # no rational combination of them is 0
-    keys = table @ weights
-    order = np.argsort(keys)
-    keys, codes = keys[order], codes[order]
-    if (np.diff(keys)[np.diff(codes) != 0] < 1e-12).any():
-        return None
-    return codes[np.searchsorted((keys[1:] + keys[:-1]) / 2, rows @ weights)]

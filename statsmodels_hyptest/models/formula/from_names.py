@@ -53,9 +53,6 @@ class PlainColumns(Formula):
         """Return the data's columns that a variable reads."""
         return (variable.name,)
 
-    def _on(self, variable: Variable, data: pd.DataFrame) -> np.ndarray:
-        return data[[variable.name]].to_numpy(float)
-
 
 class NamedColumns(Formula):
     """A formula of which only names such as ``g[T.b]:x`` are left, as in linearmodels."""

@@ -42,7 +42,8 @@ def test_rows_and_codes_are_those_of_the_fit(rhs, trial, engine):
     trial.loc[[3, 40], "y"] = np.nan
     res = smf.ols(f"y ~ {rhs}", trial).fit()
     formula, fitted = read(res), trial.dropna()
-    assert_allclose(formula.rows(fitted[5:9]), res.model.exog[5:9], atol=1e-12)
+    for each in (variable for variable in formula.variables if variable.column is None):
+        assert_allclose(formula.evaluate(each, fitted[5:9]), formula.values(each)[5:9], atol=1e-12)
     assert_array_equal(decoded(formula, "dose"), fitted.dose)
     values = {each: formula.values(each) for each in formula.variables}
     for term in formula.terms:

@@ -1,0 +1,36 @@
+"""Columns of numbers or truth values that together code one factor, as from `get_dummies`."""
+
+from itertools import takewhile
+from operator import eq
+
+import numpy as np
+
+from .formula import Formula
+from .terms import Variable
+
+DUMMY_LABELS = ("0", "1"), ("0.0", "1.0"), ("False", "True")
+
+
+def fellow_dummies(
+    formula: Formula, labels: tuple[str, ...], codes: np.ndarray
+) -> dict[Variable, tuple[tuple[str, ...], np.ndarray]]:
+    """Return the labels and codes of the dummies for the other levels of one dummy's factor."""
+    design, taken, found = formula.design, codes == 1, {}
+    if labels not in DUMMY_LABELS:
+        return {}
+    ones = design.exog[taken]
+    covering = np.flatnonzero((ones == 1).all(axis=0)).tolist()
+    own = next((formula.names[at] for at in covering if (design.exog[:, at] == taken).all()), "")
+
+    def likeness(column: int) -> tuple[int, float, str]:
+        """Another factor's rare level can miss these rows by chance, so names and sizes decide."""
+        name = formula.names[column]
+        shared_letters = sum(takewhile(bool, map(eq, own, name)))
+        return -shared_letters, -design.spread[0][column], name
+
+    for column in sorted(np.flatnonzero(~ones.any(axis=0)).tolist(), key=likeness):
+        variables = formula.variables_at([design.positions[0, column]])
+        values = len(variables) == 1 and formula.categories(variables[0])
+        if values and values[0] == labels and not taken[values[1] == 1].any():
+            found[variables[0]], taken = values, taken | (values[1] == 1)
+    return found
