@@ -154,8 +154,8 @@ def _on_one_design(fits: list[Fit], units: list[np.ndarray], cov: np.ndarray) ->
 
     `cov` is that of the first. The others may have their rows and columns in any order.
     """
-    first, residuals, positions = fits[0], [], []
-    order = np.argsort(units[0], kind="stable")
+    residuals: list[np.ndarray] = []
+    first, positions, order = fits[0], [], np.argsort(units[0], kind="stable")
     for fit, unit in zip(fits, units, strict=True):
         if not fit.least_squares or fit.cov_type != "nonrobust":
             return None
@@ -163,7 +163,7 @@ def _on_one_design(fits: list[Fit], units: list[np.ndarray], cov: np.ndarray) ->
             return None
         rows, names = np.argsort(unit, kind="stable"), fit.names
         names = names if set(names) == set(first.names) else first.names
-        columns = [first.names.index(name) for name in names]
+        columns = np.array([first.names.index(name) for name in names])
         if not np.array_equal(_columns(fit)[rows], _columns(first)[np.ix_(order, columns)]):
             return None
         positions += [len(residuals) * len(names) + column for column in columns]
