@@ -35,6 +35,8 @@ _HARMLESS = 0.2
 _LARGE_SAMPLE = 500
 # unless it rests on fewer than these, as for the dummy of a small group.
 _FEW_ROWS = 10
+# Beyond this many of its own standard errors, a sandwich does not differ by chance.
+_BY_CHANCE = 3
 # A correlation this near 1 is that of an estimate with itself, and rounding.
 _REPEATED = 1e-10
 
@@ -119,7 +121,7 @@ def _is_contradicted(cov: np.ndarray, influences: np.ndarray, fits: list[Fit]) -
         if squares.sum() < _REPEATED * cov[a, a]:
             continue
         rows = squares.sum() ** 2 / (squares @ squares)  # how many the sandwich rests on, in effect
-        chance = 2 / np.sqrt(rows) if a == b or rows < _FEW_ROWS else usual
+        chance = _BY_CHANCE / np.sqrt(rows) if a == b or rows < _FEW_ROWS else usual
         if abs(squares.sum() - own) > max(chance, _HARMLESS) * own:
             return True
     return False
