@@ -1,6 +1,6 @@
 """Regions with curved boundaries, sampled from the true t or normal.
 
-A region that is common is counted in plain draws. A rare one is split into its *alternatives*,
+A region that is common is counted in evenly spread draws. A rare one is split into *alternatives*,
 since each brings modes of its own, and each is integrated by adaptive importance sampling.
 
 1. `particles` leads a population into the region, by sequential Monte Carlo. It finds the modes

@@ -16,7 +16,7 @@ from ..work import NORMAL_COST, Work
 from .adaptation import adapted
 from .depth import Depth
 from .particles import Particles, ParticleSearch
-from .proposal import squares, standard_points
+from .proposal import even_points, squares, standard_points
 from .tilting import best_tilt, squares_of
 
 # Plain draws in each run that show whether a region is common.
@@ -68,8 +68,8 @@ class CurvedStratum:
         # About half of the points are inside, and only those are checked.
         self.cost = source.cost + sum(NORMAL_COST + rival.cost for rival in rivals) / 2
         self.first_length = source.first_length
-        self.longest = max(int(ROUND_COST / RUNS / self.cost), self.first_length)
-        self._at_once = max(NUMBERS_AT_ONCE // RUNS // (size + 4), self.first_length)
+        self.longest = max(_power_of_two(ROUND_COST / RUNS / self.cost), self.first_length)
+        self._at_once = max(_power_of_two(NUMBERS_AT_ONCE / RUNS / (size + 4)), self.first_length)
 
     def sample(self, problems: np.ndarray, length: int) -> Round:
         """Return `RUNS` independent estimates for the one problem."""
@@ -108,6 +108,10 @@ class CurvedStratum:
 
     def _log_share(self, z: np.ndarray) -> np.ndarray:
         return -np.log1p(sum(rival(rival.axes.T @ z) > 0 for rival in self._rivals))
+
+
+def _power_of_two(number: float) -> int:
+    return 2 ** max(round(math.log2(number)), 0)
 
 
 def strata_of(region: Region, frame: Frame, work: Work, crowd: int = 1) -> list[CurvedStratum]:
@@ -154,10 +158,10 @@ def plain_draws(depth: Depth, df: float | None, work: Work) -> PointSource:
     cost = depth.cost + NORMAL_COST * (depth.dimension + 2)
 
     def sample(length: int) -> Sample:
-        y = standard_points(depth.dimension, RUNS * length, df, work.rng)
+        y = even_points(depth.dimension, length, df, work.rng)
         inside = np.flatnonzero(depth(y) > 0)
         work.charge(cost * RUNS * length, RUNS * length)
-        return y[:, inside], np.full(len(inside), -math.log(length)), inside % RUNS
+        return y[:, inside], np.full(len(inside), -math.log(length)), inside // length
 
     return PointSource(sample, cost, PILOT_LENGTH)
 

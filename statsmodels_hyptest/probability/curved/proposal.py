@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ..distribution import log_density
 from ..logs import log_sum
+from ..points import sobol_points
+from ..strata import RUNS
 from ..work import NORMAL_COST
 from .depth import PRODUCT_COST
 
@@ -21,6 +25,8 @@ FLATTENING = 0.7
 SKEWED = 1.25
 # Points whose densities are found at once, so that the arrays stay in the processor's cache.
 _AT_ONCE = 1024
+# Normal scores that span Sobol points, so close that a line between two is off by under 1e-5.
+_SCORES = np.linspace(-6.5, 6.5, 1501)
 
 
 def standard_points(
@@ -31,6 +37,21 @@ def standard_points(
     if df is not None:
         y *= np.sqrt(df / rng.chisquare(df, count))
     return y
+
+
+def even_points(
+    dimension: int, length: int, df: float | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Return `RUNS` runs of evenly spread standard points, one run after another."""
+    y = sobol_points(dimension + (df is not None), RUNS, length, rng).reshape(-1, RUNS * length)
+    special.ndtri(y, out=y)
+    return y if df is None else y[1:] * np.exp(np.interp(y[0], _SCORES, _log_stretches(df)))
+
+
+@functools.lru_cache(64)
+def _log_stretches(df: float) -> np.ndarray:
+    """Return the quantiles of what turns a normal into a t, which are too dear for each point."""
+    return np.log(df / special.chdtri(df, special.ndtr(_SCORES))) / 2
 
 
 def squares(y: np.ndarray) -> np.ndarray:
