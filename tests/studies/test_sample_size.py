@@ -111,3 +111,13 @@ def test_the_whole_curve_is_that_of_simulating_every_size_in_full(text):
     curve = ht.sample_size(text, params, threshold=6, reps=300).summary_frame()
     for nobs, power in curve.power.items():
         assert power == (ht.simulate(text, params, nobs, reps=300).frame.bf_complement > 6).mean()
+
+
+@pytest.mark.parametrize("slope", [0.3, 2.0])
+def test_a_curved_hypothesis_has_the_power_of_the_flat_one_that_it_hides(slope):
+    settings = {"params": {"x": slope}, "threshold": 10, "reps": 60, "max_nobs": 200}
+    bent, flat = (ht.sample_size(text, **settings) for text in ("x + exp(x) > 1", "x > 0"))
+    powers = bent.summary_frame().power - flat.summary_frame().power
+    assert powers.count() > 2
+    assert powers.abs().max() < 2.5 / 60
+    assert bent.nobs == pytest.approx(flat.nobs, rel=0.1)

@@ -7,8 +7,8 @@ import math
 import numpy as np
 from tqdm import tqdm
 
-from ...inference import bayes_factors
-from ...probability import Mass
+from ...inference import LogValue, bayes_factors
+from ...probability import Mass, has_curves
 from ..simulate.replicates import Experiment
 
 # How far a replicate's log Bayes factor may stray between sizes that differ by a factor of two:
@@ -18,6 +18,8 @@ _STRAY = 0.5
 _DOUBLING_ENDS = 1000
 # The chance that a glance at a few replicates overlooks a size with too little power.
 _OVERSIGHT = 0.001
+# The draws of two rough counts, and the errors by which a margin must be clear of 0.
+_DRAWS, _CLEAR = (1000, 16_000), 2.5
 
 
 class PowerCurve:
@@ -61,11 +63,9 @@ class PowerCurve:
         if nobs not in self.powers:
             margins = self._settled(nobs)
             unsettled = np.isnan(margins)
-            masses = self.experiment.run(nobs, self._n_jobs, self._progress, unsettled)
-            margins[unsettled] = self._margins_of(masses)
+            margins[unsettled] = self._tested(self.experiment, nobs, unsettled)
             self._margins[nobs], self.powers[nobs] = margins, float((margins > 0).mean())
             self.untestable[nobs] = float(np.isnan(margins).mean())
-            self.masses.append(masses)
         return self.powers[nobs]
 
     def size_for(self, power: float, width: float, lower: bool = False) -> int | None:
@@ -94,19 +94,53 @@ class PowerCurve:
         """Tell whether a size has less power, by a glance at a few replicates if they all pass."""
         if nobs not in self.powers and nobs not in self._ample:
             few = min(math.ceil(math.log(_OVERSIGHT, power)), self.experiment.reps)
-            masses = self.experiment._replace(reps=few).run(nobs, self._n_jobs, self._progress)
-            if (self._margins_of(masses) > 0).all():
+            glance = self.experiment._replace(reps=few)
+            if (self._tested(glance, nobs, np.ones(few, bool)) > 0).all():
                 self._ample.add(nobs)
             else:
                 self.at(nobs)
         return self.powers.get(nobs, 1.0) < power
 
-    def _margins_of(self, masses: tuple[Mass, Mass]) -> np.ndarray:
+    def _tested(self, experiment: Experiment, nobs: int, wanted: np.ndarray) -> np.ndarray:
+        """Return the margins of some replicates; NaN where one cannot be tested."""
+        margins, is_open = np.full(len(wanted), np.nan), wanted.copy()
+        pieces = [piece for row in experiment.rows.posterior_pieces for piece in row]
+        for draws in _DRAWS if any(has_curves(each.region) for each in pieces) else ():
+            margins[is_open] = self._counted(experiment, nobs, is_open, draws)
+            is_open &= np.isnan(margins)
+        masses = experiment.run(nobs, self._n_jobs, self._progress, is_open)
+        margins[is_open] = self._margins_of(*masses).log
+        if experiment is self.experiment:
+            self.masses.append(masses)
+        return margins[wanted]
+
+    def _counted(
+        self, experiment: Experiment, nobs: int, wanted: np.ndarray, draws: int
+    ) -> np.ndarray:
+        """Return the margins whose sign a count of a few draws shows, and NaN for the others.
+
+        Curved regions are integrated one at a time, and slowly where the evidence is strong.
+        """
+        rough = experiment._replace(options=experiment.options._replace(draws=draws))
+        fit, complexity = rough.run(nobs, self._n_jobs, self._progress, wanted)
+        # A posterior count of 0 stands for one, and settles only what fewer would leave as it is.
+        fields = np.array(fit)
+        is_zero = np.isinf(fields[1::2]) & [not h.has_equalities for h in rough.rows.hypotheses]
+        fields[::2][is_zero], fields[1::2][is_zero] = -math.log(draws), 1.0
+        log, error = self._margins_of(Mass(*fields), complexity)
+        fields[::2][is_zero] *= 2
+        is_moot = log * (self._margins_of(Mass(*fields), complexity).log - log) >= 0
+        return np.where(is_moot & (np.abs(log) > _CLEAR * error), log, np.nan)
+
+    def _margins_of(self, fit: Mass, complexity: Mass) -> LogValue:
         rows = self.experiment.rows
-        factors = bayes_factors(*masses, rows.weights)
+        factors = bayes_factors(fit, complexity, rows.weights)
         if len(rows.hypotheses) == 1:
-            return factors["bf_complement"].log[:, 0] - math.log(self.threshold)
-        return np.subtract(*factors["bf_unconstrained"].log.T) - math.log(self.threshold)
+            log, error = (each[:, 0] for each in factors["bf_complement"])
+        else:
+            logs, errors = factors["bf_unconstrained"]
+            log, error = np.subtract(*logs.T), errors.sum(axis=1)
+        return LogValue(log - math.log(self.threshold), error)
 
     def _settled(self, nobs: int) -> np.ndarray:
         """Interpolate the margins that are clear at the sizes on both sides; NaN for the rest.
