@@ -263,3 +263,13 @@ def test_a_fit_without_its_data_is_not_ranked_by_its_units(sample):
     with pytest.raises(ht.ModelError, match="standardize=False"):
         ht.rank(res)
     assert_allclose(ht.rank(res, standardize=False).fit, raw)
+
+
+def test_overwhelming_evidence_gives_bounds_and_no_warning():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"g": rng.integers(12, size=20_000), "h": rng.integers(4, size=20_000)})
+    data[["x", "z", "y"]] = rng.normal(size=(20_000, 3))
+    data["y"] += 0.1 * (data.g + data.h) + 0.4 * data.x
+    ranking = ranked("y ~ C(g) * x + C(h) + z", data)
+    assert ranking.error.max() < 0.25
+    assert {row[0]: row[1] for row in ranking.summary().tables[1].data}["C(h)"] == "<1e-12"

@@ -15,6 +15,7 @@ from scipy import special
 from tqdm import tqdm
 
 from ...geometry import Region
+from ...inference.bounds import FLOOR
 from ...probability import Distribution, Mass, integrate, square_root, weighted_points
 from ...probability.curved.tilting import Squares, best_tilt
 from ...probability.work import MOST_WORK, Work
@@ -24,6 +25,7 @@ from .predictors import Predictor
 # Where a source would need more points than these, the next is tried. Tilting gets a second turn.
 _MOST_POINTS = 200_000, 500_000, 3_000_000
 _ROUND = 4096
+_FAR_ERROR = 0.2
 
 
 class SizeIntegrals(NamedTuple):
@@ -99,9 +101,16 @@ class SizeIntegrals(NamedTuple):
                 log_squares = np.logaddexp.reduce(2 * inside, initial=log_squares)
                 # The squared weights bound the variance. With no point inside, it is that of one.
                 error = np.fmin(np.exp(log_squares / 2 - log_total), 1.0)
+                log = log_total - np.log(rounds)
                 if error <= self.rtol:
-                    return log_total - np.log(rounds), error
-                if drawn * error**2 > most * self.rtol**2:
+                    return log, error
+                if drawn * error**2 <= most * self.rtol**2:
+                    continue
+                # So far out the summary gives a bound, and `integrate` would do no better.
+                is_far = most == _MOST_POINTS[-1] and -np.inf < log < 2 * FLOOR
+                if is_far and error < _FAR_ERROR:
+                    return log, error
+                if not is_far or drawn > most:
                     break
         return None
 

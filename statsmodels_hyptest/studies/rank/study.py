@@ -13,8 +13,10 @@ from ...inference import (
     row_weights,
     warn_if_inaccurate,
 )
+from ...inference.bounds import FLOOR, floored
 from ...models import Estimates, Fit, open_fit
 from ...options import read_flag, read_options, seeded, takes_options
+from ...probability import Mass
 from ...quantities.cautions import Cautions, cautions_for
 from ...quantities.derived import derived_estimates
 from .contest import Contest, largest
@@ -95,7 +97,10 @@ def rank(
     prior, rng = shared_prior(contest, estimates, chosen), np.random.default_rng(chosen.rng)
     with progress_bar("Ranking", "points") as progress:
         masses = weighed(contest, estimates, prior, chosen, rng, progress)
-    warn_if_inaccurate(*masses, labels, chosen, stacklevel=2)
+    fit, floor = masses[0], FLOOR if contest.has_sizes else -np.inf
+    # A bound needs no digits.
+    shown = Mass(*floored(*fit[:2], floor)[:2], *floored(*fit[2:], floor)[:2])
+    warn_if_inaccurate(shown, masses[1], labels, chosen, stacklevel=2)
     kept, seed = seeded(chosen, rng), int(rng.integers(2**63))
     cautions = _cautions(source.fit, estimates, contest)
     return Ranking(estimates, kept, contest, prior, masses, seed, left_out, cautions=cautions)
