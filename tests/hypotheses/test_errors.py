@@ -239,3 +239,8 @@ def test_any_text_gives_a_result_or_a_hypothesis_error(text, names):
     rows, constants = boundaries([form for each in compiled for form in each.boundary], len(names))
     assert all(each.boundary for each in compiled)
     assert math.isfinite(rows.sum() + constants.sum())
+
+
+@pytest.mark.parametrize("text", ["a > log(8, 2)", "ln(abs(a), 10) > 0"])
+def test_a_base_is_not_read_as_a_second_logarithm(text):
+    assert "takes no base" in refusal(text)[0]

@@ -286,3 +286,11 @@ def test_a_curved_hypothesis_gets_a_bound_in_the_fits_that_need_one():
     assert row[1][0].isdigit()
     assert row[2] == ">1e+12"
     assert "to >1e+12" in summary.findings[0]
+
+
+def test_one_fit_does_not_lend_its_scale_to_the_others():
+    survey = sm.datasets.anes96.load_pandas().data
+    fits = [smf.logit("vote ~ age", survey).fit(disp=0), smf.ols("vote ~ age", survey).fit()]
+    tables = tabulate(fits, "age > 0").summary().tables
+    assert ["Scale:", "log odds | no link"] in map(list, tables[0].data)
+    assert ["Scale", "log odds", "no link"] in map(list, tables[2].data)

@@ -181,6 +181,9 @@ class Values:
         sizes = [len(operand) for operand in operands if len(operand) > 1] or [1]
         if node.kind == "product":
             self._check_product(node, operands)
+        if node.kind in ("log", "ln") and operands[0][1:] and is_number(operands[0][-1].expression):
+            message = "log() takes no base. For base 2, write log(x)/log(2)."
+            raise self.fault(message, node.first, node.stop)
         if len(sizes) > 1:
             message = "Arithmetic between two groups is ambiguous. List the values in one group."
             raise self.fault(message, node.first, node.stop)

@@ -25,6 +25,7 @@ _MOST_COLUMNS = 10
 _MOST_COEFFICIENTS = 12
 _MOST_ALIKE = 3
 _MOST_NOTES = 6
+_NO_SCALE = "no link"
 # The usual grades of evidence (Jeffreys 1961), from strongest against to strongest for.
 _EDGES = np.log([1 / 10, 1 / 3, 3, 10])
 _GRADES = ("below 1/10", "1/10 to 1/3", "1/3 to 3", "3 to 10", "above 10")
@@ -67,6 +68,8 @@ def _header(table: Tabulation, is_few: bool) -> dict[str, str]:
     for batch in table.batches:
         for key, value in batch.header.items():
             values[key].append(value)
+    if 0 < len(values.get("Scale", ())) < len(table.batches):
+        values["Scale"].append(_NO_SCALE)
     if "Dep. Variable" in values:
         values["Dep. Variable"] = list(filter(None, table.responses))
     if is_few:  # The table has a row for it.
@@ -90,8 +93,12 @@ def _side_by_side(table: Tabulation) -> Table:
     facts: defaultdict[str, list[str]] = defaultdict(lambda: [""] * count)
     for batch in table.batches:
         for place in batch.places:
-            said = batch.header | {"Dep. Variable": table.responses[place] or ""}
-            for key in ("Model", "Dep. Variable", "Covariance Type"):
+            said = (
+                {"Scale": _NO_SCALE}
+                | batch.header
+                | {"Dep. Variable": table.responses[place] or ""}
+            )
+            for key in ("Model", "Dep. Variable", "Scale", "Covariance Type"):
                 facts[key][place] = said.get(key, "")
             if batch.nobs is not None:
                 facts[f"No. {batch.unit.capitalize()}"][place] = format_setting(batch.nobs)
