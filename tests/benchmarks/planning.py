@@ -32,23 +32,26 @@ class Study(NamedTuple):
     def design(self):
         return "groups" if self.equal_groups else self.model(self.formula, self.table.assign(y=0))
 
-    def refit(self, nobs, rng):
+    def means(self):
+        blank = self.model(self.formula, self.table.assign(y=0))
+        return blank.exog @ [self.params.get(name, 0) for name in blank.exog_names]
+
+    def refit(self, nobs, means, rng):
         count = len(self.table)
         rows = np.arange(nobs) % count if self.equal_groups else rng.integers(count, size=nobs)
         data = self.table.iloc[rows].reset_index(drop=True)
-        blank = self.model(self.formula, data.assign(y=0))
-        mean = blank.exog @ [self.params.get(name, 0) for name in blank.exog_names]
+        mean = means[rows]
         if self.model is smf.ols:
             return smf.ols(self.formula, data.assign(y=rng.normal(mean))).fit()
         is_logit = self.model is smf.logit
         y = rng.binomial(1, 1 / (1 + np.exp(-mean))) if is_logit else rng.poisson(np.exp(mean))
         return self.model(self.formula, data.assign(y=y)).fit(disp=0)
 
-    def passes(self, nobs, rng):
+    def passes(self, nobs, means, rng):
         """Tell whether a new data set gives the Bayes factor; one that is refused does not."""
         try:
             with warnings.catch_warnings(action="ignore"):
-                test = self.refit(nobs, rng).bayes_order_test(self.hypotheses, rtol=0.03)
+                test = self.refit(nobs, means, rng).bayes_order_test(self.hypotheses, rtol=0.03)
         except (ht.ModelError, ht.HypothesisError, np.linalg.LinAlgError):
             return False
         if ";" not in self.hypotheses:
@@ -111,7 +114,16 @@ def checked(study, refits):
         study.hypotheses, study.params, design=study.design(), threshold=THRESHOLD, power=POWER
     ).nobs
     seconds, rng = time.process_time() - start, np.random.default_rng(1)
-    return nobs, seconds, np.mean([study.passes(nobs, rng) for _ in range(refits)])
+    means = study.means()
+    return nobs, seconds, np.mean([study.passes(nobs, means, rng) for _ in range(refits)])
+
+
+def planning_rows(settings):
+    """Yield the four commonest designs, for the command that prints every benchmark."""
+    yield ["Study", "Size", "Search (s)", "Power of 2,000 refits"]
+    for name in ("one-way ANOVA", "factorial ANOVA", "ANCOVA", "logit"):
+        nobs, seconds, power = checked(studies()[name], 2000)
+        yield [name, str(nobs), f"{seconds:.1f}", f"{power:.3f}"]
 
 
 def main(refits=2000, *names):
