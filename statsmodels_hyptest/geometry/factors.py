@@ -89,7 +89,7 @@ def _monomials(curve: Curve) -> list[tuple[float, _Powers]]:
         powers: _Powers = {}
         for base, power in _bases(Curve(Form(), ((term, 1.0),)), 1.0, False):
             powers[base] = powers.get(base, 0.0) + power
-        found.append((weight, powers))
+        found.append((weight, {base: power for base, power in powers.items() if power}))
     if not is_constant(curve.form):
         weight = leading_weight(curve.form)
         found.append((weight, {rescaled(curve.form, 1.0, weight): 1.0}))
