@@ -64,6 +64,7 @@ def test_region_is_that_of_the_linear_form(text, linear):
         ("a*b < 0", a * b < 0),
         ("not a*b*c > 0", a * b * c < 0),
         ("a*b > a*c", a * b > a * c),
+        ("abs(abs(a)/a) < 2*b**2", 2 * b**2 > 1),
         ("a*b**2*exp(c) > 0", a > 0),
         ("abs(a*b) > a*b", a * b < 0),
         ("abs(a*b) <= a*b", a * b > 0),

@@ -169,7 +169,8 @@ def test_a_dummy_needs_the_size_of_two_groups():
 def test_real_refits_reach_the_planned_power():
     study, rng = studies()["Poisson"], np.random.default_rng(0)
     nobs = ht.sample_size(study.hypotheses, study.params, design=study.design(), reps=500).nobs
-    assert np.mean([study.passes(nobs, rng) for _ in range(100)]) == pytest.approx(0.8, abs=0.1)
+    passed = [study.passes(nobs, study.means(), rng) for _ in range(100)]
+    assert np.mean(passed) == pytest.approx(0.8, abs=0.1)
 
 
 def test_the_cells_of_a_factorial_are_named_by_their_levels():
