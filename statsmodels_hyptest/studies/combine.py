@@ -12,14 +12,7 @@ import pandas as pd
 
 from .. import report
 from ..errors import listed
-from ..inference import (
-    Evidence,
-    LogValue,
-    column,
-    frame_columns,
-    model_probabilities,
-    row_weights,
-)
+from ..inference import Evidence, LogValue, column, frame_columns, model_probabilities, row_weights
 from ..inference.bounds import Reported, sided
 from ..options import read_options
 from ..report import plots

@@ -25,10 +25,7 @@ from ..inference import (
     rows_of,
 )
 from ..models import is_testable
-from ..options import (
-    read_options,
-    takes_options,
-)
+from ..options import read_options, takes_options
 from ..priors.prior import require_scale
 from ..report.summaries.explore import describe_given_centres, summarize_exploration
 from ..report.summaries.header import describe_setup, merged

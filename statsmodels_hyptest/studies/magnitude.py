@@ -13,15 +13,8 @@ from ..api import OrderTestResults
 from ..geometry import Form
 from ..hypotheses import Hypothesis
 from ..hypotheses.build import Quantity, compared, conjunction, quantities
-from ..inference import (
-    read_source,
-)
-from ..options import (
-    read_flag,
-    read_number,
-    read_options,
-    takes_options,
-)
+from ..inference import read_source
+from ..options import read_flag, read_number, read_options, takes_options
 from ..report import plots
 from ..report.summaries.magnitude import summarize_ladder
 

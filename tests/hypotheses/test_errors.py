@@ -244,3 +244,8 @@ def test_any_text_gives_a_result_or_a_hypothesis_error(text, names):
 @pytest.mark.parametrize("text", ["a > log(8, 2)", "ln(abs(a), 10) > 0"])
 def test_a_base_is_not_read_as_a_second_logarithm(text):
     assert "takes no base" in refusal(text)[0]
+
+
+@pytest.mark.parametrize(("name", "number"), [("1e3", "1.0e3"), ("1.5e3", "1.50e3"), ("2", "2.0")])
+def test_the_number_offered_for_a_numeral_name_has_its_value(name, number):
+    assert f"or {number} for the number" in refusal(f"{name} > q", [name, "q"])[0]

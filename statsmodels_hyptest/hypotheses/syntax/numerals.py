@@ -68,7 +68,8 @@ def numeral_names(tokens: Sequence[Token]) -> list[Token]:
 
 def ambiguous_numeral(token: Token, text: str) -> HypothesisError:
     """Return the error for a name that may be meant as a number."""
-    number = token.text + "0" if "." in token.text else token.text + ".0"
+    mantissa, *exponent = token.text.lower().partition("e")
+    number = "".join([mantissa, "0" if "." in mantissa else ".0", *exponent])
     return fault(
         f"{token.text} is both a number and the name of a coefficient. Write {quote(token.text)} "
         f"for the coefficient, or {number} for the number.",

@@ -8,12 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import listed
-from ..digits import (
-    format_error,
-    format_probability,
-    format_share,
-    share_error,
-)
+from ..digits import format_error, format_probability, format_share, share_error
 from ..summary import Summary, Table
 from .header import describe_test
 from .notes import notes_on

@@ -12,13 +12,7 @@ from tqdm import tqdm
 
 from ... import report
 from ...api import OrderTestResults
-from ...inference import (
-    bayes_factors,
-    frame_columns,
-    plain,
-    progress_bar,
-    warn_if_inaccurate,
-)
+from ...inference import bayes_factors, frame_columns, plain, progress_bar, warn_if_inaccurate
 from ...options import DEFAULTS, Options, read_count, read_options
 from ...probability import Mass
 from ...report import plots

@@ -7,12 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...inference import (
-    progress_bar,
-    read_source,
-    row_weights,
-    warn_if_inaccurate,
-)
+from ...inference import progress_bar, read_source, row_weights, warn_if_inaccurate
 from ...inference.bounds import FLOOR, floored
 from ...models import Estimates, Fit, open_fit
 from ...options import read_flag, read_options, seeded, takes_options

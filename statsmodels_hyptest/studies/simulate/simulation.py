@@ -12,13 +12,7 @@ import pandas as pd
 
 from ... import report
 from ...hypotheses import Hypotheses
-from ...inference import (
-    Rows,
-    bayes_factors,
-    frame_columns,
-    plain,
-    progress_bar,
-)
+from ...inference import Rows, bayes_factors, frame_columns, plain, progress_bar
 from ...models import Estimates
 from ...options import DEFAULTS, read_choice, read_count, read_jobs, read_options, takes_options
 from ...probability import Mass
