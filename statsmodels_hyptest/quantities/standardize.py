@@ -23,7 +23,7 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
             f"standardize needs a design matrix, and this {fit.label} fit has none that can be "
             "read. Standardize the data before fitting."
         )
-    k, maps = len(fit.names), [z_scores(formula) for formula in formulas_of(fit)]
+    k, maps = len(fit.names), _maps(fit)
     shift, response = np.zeros(k), np.ones(k)
     reasons = np.full(k, NO_COLUMN, dtype=object)
     for design, each in zip(fit.designs, maps, strict=True):
@@ -47,7 +47,7 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
 
 def standardizing_matrix(fit: Fit) -> np.ndarray:
     """Return the map, (k, k), from a fit's parameters to those of its standardized design."""
-    return _over_all_parameters(fit, [z_scores(formula) for formula in formulas_of(fit)])
+    return _over_all_parameters(fit, _maps(fit))
 
 
 def standardizing_map(fit: Fit) -> np.ndarray:
@@ -64,6 +64,12 @@ def response_moments(design: Design) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(1), np.ones(1)
     mean, covariance = moments(design.response.reshape(len(design.exog), -1), design.weights)
     return mean, design.sample_sd(covariance)
+
+
+def _maps(fit: Fit) -> list[ZScores]:
+    if ZScores not in fit.of_columns:
+        fit.of_columns[ZScores] = [z_scores(formula) for formula in formulas_of(fit)]
+    return fit.of_columns[ZScores]
 
 
 def _over_all_parameters(fit: Fit, maps: list[ZScores]) -> np.ndarray:
