@@ -41,6 +41,11 @@ def number(value: float) -> Form:
     return Form((), (), value)
 
 
+def coefficient(position: int) -> Form:
+    """Return the form of one coefficient."""
+    return Form(((position, 1.0),))
+
+
 def is_constant(form: Form) -> bool:
     """Tell whether the form uses no coefficient."""
     return not (form.linear or form.absolute)

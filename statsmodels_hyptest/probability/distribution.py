@@ -27,6 +27,11 @@ class Distribution(NamedTuple):
     scale: np.ndarray
     df: float | None = None
 
+    def marginal(self, positions: Sequence[int] | np.ndarray) -> Distribution:
+        """Return the distributions of some coefficients, in the order given."""
+        scale = self.scale.take(positions, 1).take(positions, 2)
+        return Distribution(self.loc.take(positions, 1), scale, self.df)
+
 
 class Mass(NamedTuple):
     """Log probabilities of a region and of its complement, each with its standard error.

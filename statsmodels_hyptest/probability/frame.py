@@ -47,10 +47,10 @@ def restrict(region: Region, distribution: Distribution) -> tuple[Region, Distri
     """Drop the coefficients that `region` does not use, and the radius where it has no effect."""
     every = nested_forms(forms(region))
     used = sorted({index for form in every for index, _ in form.linear})
-    loc, scale, df = distribution
-    if len(used) < loc.shape[1]:
+    if len(used) < distribution.loc.shape[1]:
         region = renumbered(region, {index: place for place, index in enumerate(used)})
-        loc, scale = loc.take(used, 1), scale.take(used, 1).take(used, 2)
+        distribution = distribution.marginal(used)
+    loc, scale, df = distribution
     # A cone whose tip is the centre has the same mass under every t and the normal.
     if not loc.any() and has_curves(region):
         df = df if None in map(degree, leaves(region)) else None

@@ -27,7 +27,5 @@ def points(positions: Iterable[int], values: Iterable[np.ndarray]) -> np.ndarray
 def draw_points(posterior: Distribution, positions: Iterable[int], count: int) -> np.ndarray:
     """Return draws of the coefficients at `positions`, the same on every call."""
     used = sorted(positions)
-    marginal = Distribution(
-        posterior.loc[:, used], posterior.scale[np.ix_([0], used, used)], posterior.df
-    )
-    return points(used, draw(marginal, count, np.random.default_rng(DEFAULT_SEED))[:, 0])
+    rng = np.random.default_rng(DEFAULT_SEED)
+    return points(used, draw(posterior.marginal(used), count, rng)[:, 0])

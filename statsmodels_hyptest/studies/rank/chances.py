@@ -43,9 +43,10 @@ def chances_of_largest(
             chance, error = _shares(np.array(rounds))
             # The error of the odds is what counts.
             needed = len(rounds) * (error / (1 - chance) / rtol) ** 2
-            ends = np.append(0, np.sort(needed))
-            costs = np.maximum(ends, len(rounds)) + _COST_ALONE * np.arange(k, -1, -1)
-            wanted = int(np.ceil(ends[np.nanargmin(costs)]))
+            # Stop where further rounds would cost more than integrating the rest one by one.
+            stops = np.append(0, np.sort(needed))
+            costs = np.maximum(stops, len(rounds)) + _COST_ALONE * np.arange(k, -1, -1)
+            wanted = int(np.ceil(stops[np.nanargmin(costs)]))
         fields = [np.log(chance), error, np.log1p(-chance), error * chance / (1 - chance)]
     return np.where(needed <= len(rounds), fields, np.nan)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from tqdm import tqdm
 
-from ...geometry import Form, curves
+from ...geometry import curves
+from ...geometry.algebra import coefficient
 from ...hypotheses import Hypothesis
 from ...hypotheses.build import Quantity, compared, conjunction, quantities
 from ...inference import Batch, Rows, evaluate, rows_of
@@ -39,6 +40,11 @@ def largest(label: str, ranked: Sequence[Quantity]) -> Hypothesis:
     return conjunction(label, _largest_text(ranked), constraints)
 
 
+def each_first(among: Sequence[int]) -> list[list[int]]:
+    """Return, for each of some predictors, the order in which it comes before the others."""
+    return [[first, *among[:place], *among[place + 1 :]] for place, first in enumerate(among)]
+
+
 def _largest_text(ranked: Sequence[Quantity]) -> str:
     first, *others = (text for _, text in ranked)
     return f"{first} > {others[0]}" if len(others) == 1 else f"{first} > ({', '.join(others)})"
@@ -60,6 +66,11 @@ class Contest:
             raise AttributeError(name)
         return getattr(self._spelled_out, name)
 
+    @classmethod
+    def of_blocks(cls, blocks: Iterable[Iterable[int]], absolute: bool) -> Contest:
+        """Return a contest of nameless predictors, each at a block of positions."""
+        return cls(tuple(Predictor("x", tuple(block)) for block in blocks), absolute, ())
+
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The predictors' labels."""
@@ -71,7 +82,7 @@ class Contest:
         found = []
         texts = [text for _, text in quantities(self.labels, self.absolute)]
         for (_, positions, terms), text in zip(self.predictors, texts, strict=True):
-            axes = [Form(((position, 1.0),)) for position in positions]
+            axes = [coefficient(position) for position in positions]
             if self.absolute:
                 found.append((curves.norm(axes), f"size({', '.join(terms)})" if terms else text))
             else:
@@ -94,8 +105,7 @@ class Contest:
 
     def each_first(self) -> list[list[int]]:
         """Return an order for each row: its predictor, then the others."""
-        every = range(len(self.predictors))
-        return [[first, *every[:first], *every[first + 1 :]] for first in every]
+        return each_first(range(len(self.predictors)))
 
     def stated(self, state: Statement) -> Rows:
         """Return the one row that `state` makes of the predictors as they come."""
@@ -104,15 +114,17 @@ class Contest:
     def batches(
         self, state: Statement, orders: Any, estimates: Estimates
     ) -> Iterator[tuple[list[int], Rows, Batch]]:
-        """Yield the numbers of some orders, the row that they share, and a member for each."""
+        """Group the orders that make the same region once their coefficients are rearranged.
+
+        Yields each group's places in `orders`, its one row, and the rearranged estimates.
+        """
         widths = [len(each.positions) for each in self.predictors]
         alike = defaultdict(list)
         for number, order in enumerate(orders):
             alike[tuple([widths[each] for each in order])].append(number)
         for shape, numbers in alike.items():
             ends = itertools.pairwise([0, *itertools.accumulate(shape)])
-            local = tuple(Predictor("x", tuple(range(*each))) for each in ends)
-            rows = Contest(local, self.absolute, ()).stated(state)
+            rows = Contest.of_blocks(itertools.starmap(range, ends), self.absolute).stated(state)
             at_once = max(NUMBERS_AT_ONCE // sum(shape) ** 2, 1)
             for start in range(0, len(numbers), at_once):
                 part = numbers[start : start + at_once]

@@ -19,6 +19,8 @@ Permutation: TypeAlias = tuple[int, ...]
 _KEPT = 1000
 # The chance that an assurance is wrong.
 _RISK = 0.001
+# An order that is drawn no more often than this may be rare, and merely lucky.
+_LUCKY = 2
 
 
 class OrderSample(NamedTuple):
@@ -33,8 +35,8 @@ class OrderSample(NamedTuple):
         return np.argsort(self.rank_counts @ np.arange(len(self.rank_counts)), kind="stable")
 
     def repeated(self, most: int) -> list[Permutation]:
-        """Return the commonest orders, of those drawn too often for one lucky draw."""
-        return list(map(tuple, self.orders[self.counts > 2][:most].tolist()))
+        """Return up to `most` of the commonest orders, without those that luck can explain."""
+        return list(map(tuple, self.orders[self.counts > _LUCKY][:most].tolist()))
 
     def assures(self, log: float, known: Collection[Permutation]) -> bool:
         """Tell whether every order outside `known` has a log probability below `log`."""
@@ -67,6 +69,7 @@ def sample_orders(
         sizes = draw_sizes(contest, posterior, min(step, draws - start), rng)
         orders[start : start + step] = np.argsort(-sizes.T)
     rank_counts = np.column_stack([np.bincount(column, minlength=k) for column in orders.T])
-    _, first, counts = np.unique(orders.view(f"V{k}").ravel(), True, return_counts=True)
+    as_bytes = orders.view(f"V{k}").ravel()  # Far quicker to sort than rows.
+    _, first, counts = np.unique(as_bytes, return_index=True, return_counts=True)
     commonest = np.lexsort([first, -counts])[:_KEPT]
     return OrderSample(rank_counts, orders[first[commonest]], counts[commonest])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from tqdm import tqdm
 
 from ...models import Estimates
@@ -13,7 +14,6 @@ from ...options import Options
 from ...probability import Distribution, Mass
 from .contest import Contest, chain
 from .draws import OrderSample, Permutation, draw_sizes
-from .predictors import Predictor
 from .sizes import SizeIntegrals
 
 # Longer orders of absolute values are slow to integrate, the more so finely.
@@ -24,8 +24,11 @@ ROUGH_RTOL = 0.05
 _LONGEST_SEARCHED = 10
 # Enough to give the means and covariance of sizes to 1% of their SDs.
 _MOMENT_DRAWS = 20_000
-# By `absolute`: the search integrates about this many orders, over their length.
-_SEARCH_WORK = {False: 16_000, True: 4000}
+# A search among k predictors integrates about this number over k orders: of signed values, or of
+# absolute ones, which are dearer.
+_SIGNED_WORK, _ABSOLUTE_WORK = 16_000, 4000
+# Two rough integrals may be in the wrong order if they overlap within this many errors each.
+_OVERLAP = 3
 
 
 def probable_orders(
@@ -39,10 +42,15 @@ def probable_orders(
     rng: np.random.Generator,
     progress: tqdm,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the best orders found, their fit and complexity, and whether each is assured."""
+    """Return the best orders found, their fit and complexity, and whether each is assured.
+
+    The shapes are (top, predictors), (2, fields of a `Mass`, top) and (top,).
+    """
     k = len(contest.predictors)
-    by_proxy = contest.has_sizes or (contest.absolute and k > _LONGEST_SEARCHED)
-    searched, among = _normal_like(contest, posterior, rng) if by_proxy else (contest, estimates)
+    is_approximate = contest.has_sizes or (contest.absolute and k > _LONGEST_SEARCHED)
+    searched, among = (
+        _normal_like(contest, posterior, rng) if is_approximate else (contest, estimates)
+    )
     rough = options._replace(rtol=max(options.rtol, ROUGH_RTOL))
 
     def measure(orders: list[Permutation]) -> Mass:
@@ -51,9 +59,9 @@ def probable_orders(
         )
 
     search = _Search(sample, measure, top)
-    search.run(_SEARCH_WORK[searched.absolute] // k + 4 * top)
+    search.run((_ABSOLUTE_WORK if searched.absolute else _SIGNED_WORK) // k + 4 * top)
     known: Collection[Permutation]
-    if by_proxy:
+    if is_approximate:
         known = shortlist = list(dict.fromkeys(sample.repeated(2 * top + 2) + search.best(top)))
     else:
         known, shortlist = search.logs, search.contenders()
@@ -85,8 +93,8 @@ def _normal_like(
 ) -> tuple[Contest, Estimates]:
     """Return a normal with the moments of the sizes, whose plain orders are quick."""
     sizes = draw_sizes(contest, posterior._replace(df=None), _MOMENT_DRAWS, rng)
-    plain = tuple(Predictor(label, (at,)) for at, label in enumerate(contest.labels))
-    return Contest(plain, False, contest.weights), Estimates(sizes.mean(axis=1), np.cov(sizes))
+    plain = Contest.of_blocks([[at] for at in range(len(sizes))], absolute=False)
+    return plain, Estimates(sizes.mean(axis=1), np.cov(sizes))
 
 
 class _Search:
@@ -101,8 +109,6 @@ class _Search:
 
     def run(self, budget: int) -> None:
         """Measure the starts, then neighbours of the best, until none or no `budget` is left."""
-        from scipy.optimize import linear_sum_assignment
-
         # Where no order is drawn twice, the ranks still show where the probable ones lie.
         sample = self._sample
         _, likeliest = linear_sum_assignment(-np.log(sample.rank_counts.T + 0.5))
@@ -128,8 +134,8 @@ class _Search:
         """Return the best orders, and the next ones that are within the search's error of them."""
         best = self.best(2 * self._top + 2)
         last = best[: self._top][-1]
-        floor = self.logs[last] - 3 * self._errors[last]
-        return [order for order in best if self.logs[order] + 3 * self._errors[order] >= floor]
+        floor = self.logs[last] - _OVERLAP * self._errors[last]
+        return [each for each in best if self.logs[each] + _OVERLAP * self._errors[each] >= floor]
 
     def _expand(self, order: Permutation) -> None:
         neighbours = [_swapped(order, [place]) for place in range(len(order) - 1)]

@@ -56,9 +56,9 @@ def chosen_predictors(
         at = _slopes(estimates) if params is None else source.positions(params)
         chosen = [_coefficient(estimates, position) for position in at]
     sound = _testable(source, chosen) if params is None else chosen
-    # With too few left, the refusal of the whole names the cause.
-    left_out = tuple(each.label for each in chosen if each not in sound) * (len(sound) > 1)
-    chosen = sound if left_out else chosen
+    left_out: tuple[str, ...] = ()
+    if len(sound) > 1:  # With fewer, keep all: refusing an unsound one then names the cause.
+        chosen, left_out = sound, tuple(each.label for each in chosen if each not in sound)
     _require_rankable(chosen, estimates, absolute)
     if not absolute and not isinstance(params, Mapping):
         # The sign of a factor with two levels is that of one level against the other.
@@ -102,6 +102,7 @@ def in_coordinates(
 
 
 def _testable(source: Source, predictors: list[Predictor]) -> list[Predictor]:
+    """Return the predictors whose coordinates the fit determines."""
     estimates = source.estimates
     alone = is_testable(estimates)
 
@@ -133,7 +134,8 @@ def _predictors_of(fit: Fit, estimates: Estimates) -> Iterator[Predictor]:
     for formula in formulas_of(fit):
         by_inputs = _terms_by_inputs(formula)
         uses = Counter(name for inputs in by_inputs for name in inputs)
-        is_z_score = np.isclose(z_scores(formula).matrix.diagonal(), formula.design.sd, 1e-9, 0)
+        scales = z_scores(formula).matrix.diagonal()
+        is_z_score = np.isclose(scales, formula.design.sd, atol=0, rtol=1e-9)
         for equation in range(len(formula.design.positions)):
             for inputs, terms in by_inputs.items():
                 names = [fit.names[at] for term in terms for at in term.positions[equation]]
@@ -159,6 +161,7 @@ def _terms_by_inputs(formula: Formula) -> dict[frozenset[str], list[Term]]:
 
 
 def _inputs(formula: Formula, term: Term) -> list[str]:
+    """Return the columns of the data that a term reads."""
     names = (name for each in term.variables for name in formula.inputs(each) or [each.name])
     return list(dict.fromkeys(names))
 
@@ -170,8 +173,9 @@ def _among(every: list[Predictor], source: Source, params: Any) -> list[Predicto
     entries = [params] if isinstance(params, str) or not isinstance(params, Iterable) else params
     named = []
     for entry in entries:
-        if str(entry).strip() in by_label and str(entry) not in source.estimates.names:
-            named.append(list(by_label[str(entry).strip()].positions))
+        whole = by_label.get(str(entry).strip())
+        if whole and str(entry) not in source.estimates.names:
+            named.append(list(whole.positions))
         else:
             named.append(source.positions([entry]))
     in_part = {
@@ -206,11 +210,12 @@ def _named_set(source: Source, label: str, names: Any) -> Predictor:
 def _require_rankable(chosen: list[Predictor], estimates: Estimates, absolute: bool) -> None:
     uses = Counter(position for each in chosen for position in each.positions)
     if len(chosen) < 2 or len(uses) > MOST_COEFFICIENTS:
+        is_one_factor = len(chosen) == 1 and len(uses) > 1
         hint = ' To rank the levels of a factor g, pass ht.means(res, "g") with absolute=False.'
         raise ValueError(
             f"rank compares from 2 to {MOST_COEFFICIENTS} predictors, with at most"
             f" {MOST_COEFFICIENTS} coefficients in all, not {len(chosen)} with {len(uses):,}. Name"
-            f" them in params.{hint * (len(chosen) == 1 < len(uses))}"
+            f" them in params.{hint if is_one_factor else ''}"
         )
     if twice := [estimates.names[position] for position, count in uses.items() if count > 1]:
         raise ValueError(f"params has {listed(twice)} in two sets. Put each in one.")

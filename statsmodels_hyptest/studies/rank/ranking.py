@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_DRAWS = 1_000_000
+# Ranks are counted in 1 / rtol**2 draws, within these limits; each draw is held in memory.
+_LEAST_DRAWS, _MOST_DRAWS = 1000, 1_000_000
+# Each order that is returned takes two integrals.
 _MOST_ORDERS = 100
 
 
@@ -77,7 +79,7 @@ class Ranking(OrderTestResults):
     def draws(self) -> int:  # type: ignore[override]
         """The number of posterior draws behind `rank_probabilities`."""
         rtol = min(self.options.rtol, DEFAULTS.rtol) if self.rows.has_sizes else self.options.rtol
-        return min(self.options.draws or max(round(rtol**-2), 1000), _MOST_DRAWS)
+        return min(self.options.draws or max(round(rtol**-2), _LEAST_DRAWS), _MOST_DRAWS)
 
     @property
     def rank_probabilities(self) -> pd.DataFrame:
@@ -190,21 +192,22 @@ class Ranking(OrderTestResults):
     def _pairwise(self) -> np.ndarray:
         rng, k = np.random.default_rng(self.seed), len(self.labels)
         pairs, logs = np.transpose(np.triu_indices(k, 1)), np.full((k, k), np.nan)
-        are_flat = np.array([len(each.positions) == 1 for each in self.rows.predictors])[pairs].all(
-            1
-        )
+        is_single = np.array([len(each.positions) == 1 for each in self.rows.predictors])
+        are_flat = is_single[pairs].all(axis=1)
         with progress_bar("Comparing pairs", "points") as bar:
             flat = pairs[are_flat]
             mass = self.rows.probabilities(
                 flat.tolist(), self.estimates, self.options, rng, progress=bar
             )
-            logs[*flat.T], logs[*flat.T[::-1]] = mass.log, mass.log_complement
+            first, second = flat.T
+            logs[first, second], logs[second, first] = mass.log, mass.log_complement
             integrals = SizeIntegrals(self.rows, self.posterior, self.options.rtol, rng, bar)
             for pair in pairs[~are_flat]:
-                logs[pair, pair[::-1]] = integrals.each_largest(pair).log
+                logs[pair, pair[::-1]] = integrals.each_largest(pair.tolist()).log
         return plain(logs)
 
     def _with(self, options: Options, progress: tqdm) -> Self:
+        """Return the ranking under a prior of another scale, for `sensitivity`."""
         if options.fraction == self.options.fraction:
             return self
         prior, masses = shared_prior(self.rows, self.estimates, options), self.masses

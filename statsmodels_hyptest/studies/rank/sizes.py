@@ -19,13 +19,16 @@ from ...inference.bounds import FLOOR
 from ...probability import Distribution, Mass, integrate, square_root, weighted_points
 from ...probability.curved.tilting import Squares, best_tilt
 from ...probability.work import MOST_WORK, Work
-from .contest import Contest, Statement, chain, largest
-from .predictors import Predictor
+from .contest import Contest, Statement, chain, each_first, largest
 
 # Where a source would need more points than these, the next is tried. Tilting gets a second turn.
 _MOST_POINTS = 200_000, 500_000, 3_000_000
+# Tilted points in a round: enough to spread its fixed cost.
 _ROUND = 4096
+# A mass that the summary gives only as a bound needs no smaller error than this.
 _FAR_ERROR = 0.2
+# Up to this probability, the complement's error is at most a quarter of the order's own.
+_RARE = 0.2
 
 
 class SizeIntegrals(NamedTuple):
@@ -40,8 +43,7 @@ class SizeIntegrals(NamedTuple):
     def each_largest(self, among: Sequence[int]) -> Mass:
         """Return, for each of some predictors, the mass in which it is the largest of them."""
         finer = self._replace(rtol=self.rtol / 2**0.5)
-        orders = ([first, *(each for each in among if each != first)] for first in among)
-        logs, errors = np.transpose([finer._own_side(largest, order) for order in orders])
+        logs, errors = np.transpose([finer._log_mass(largest, each) for each in each_first(among)])
         # The masses add up to 1, so the others' give each one's complement, however small.
         others = np.where(np.eye(len(logs)), -np.inf, logs)
         with np.errstate(all="ignore"):
@@ -52,25 +54,28 @@ class SizeIntegrals(NamedTuple):
 
     def of_order(self, order: Sequence[int]) -> np.ndarray:
         """Return the fields of the `Mass` of one order."""
-        log, error = self._replace(rtol=self.rtol * 0.8)._own_side(chain, order)
-        if log > np.log(0.2):  # The complement's error counts too.
+        log, error = self._replace(rtol=self.rtol * (1 - _RARE))._log_mass(chain, order)
+        if log > np.log(_RARE):
             return self._integrated(_region(chain, self.contest, order), complement=True)
         rest = np.log1p(-np.exp(log))
         return np.array([log, error, rest, error * np.exp(log - rest)])
 
-    def _own_side(self, state: Statement, order: Sequence[int]) -> tuple[float, float]:
+    def _log_mass(self, state: Statement, order: Sequence[int]) -> tuple[float, float]:
+        """Return the log mass of what `state` says of an order, and its error."""
         blocks = [self.contest.predictors[each].positions for each in order]
         at = np.concatenate(blocks)
-        loc, scale, df = self.distribution
-        used = Distribution(loc[:, at], scale[:, at[:, None], at], df)
+        used = self.distribution.marginal(at)
+        # `owns @ x**2` are the squared sizes, and the hypothesis is `signs @ x**2 > 0`.
         owns = np.eye(len(blocks)).repeat(list(map(len, blocks)), axis=1)
         signs = (owns[:1] if state is largest else owns[:-1]) - owns[1:]
 
-        flat = [int(own.argmax()) for own in owns if own.sum() == 1]
-        if state is largest:  # What exceeds a size exceeds each of its coordinates.
-            flat = list(range(len(at))) * (len(blocks[0]) == 1)
-        singles = Contest(tuple(Predictor("x", (each,)) for each in flat), True, ())
-        tilt = best_tilt(Squares(signs, used.loc[0], square_root(used.scale)[0], df))
+        # The same statement on these coordinates is a flat region that encloses the curved one.
+        if state is chain:
+            flat = [int(own.argmax()) for own in owns if own.sum() == 1]
+        else:  # A coefficient that exceeds a size exceeds each of its coordinates.
+            flat = list(range(len(at))) if len(blocks[0]) == 1 else []
+        singles = Contest.of_blocks([[each] for each in flat], absolute=True)
+        tilt = best_tilt(Squares(signs, used.loc[0], square_root(used.scale)[0], used.df))
 
         def tilted() -> Iterator[np.ndarray]:
             while True:

@@ -93,7 +93,7 @@ def rank(
     with progress_bar("Ranking", "points") as progress:
         masses = weighed(contest, estimates, prior, chosen, rng, progress)
     fit, floor = masses[0], FLOOR if contest.has_sizes else -np.inf
-    # A bound needs no digits.
+    # A fit that is reported only as a bound gives no cause for a warning.
     shown = Mass(*floored(*fit[:2], floor)[:2], *floored(*fit[2:], floor)[:2])
     warn_if_inaccurate(shown, masses[1], labels, chosen, stacklevel=2)
     kept, seed = seeded(chosen, rng), int(rng.integers(2**63))
@@ -102,7 +102,7 @@ def rank(
 
 
 def _cautions(fit: Fit | None, estimates: Estimates, contest: Contest) -> Cautions:
-    """Judge raw coefficients by the rows of the narrowest and the widest predictor."""
+    """Return the cautions on raw coefficients; the extremes of the SDs show unlike units best."""
     if estimates.standardized or estimates.predictor_sd is None:
         return Cautions()
     by_sd = contest.in_order(np.argsort(estimates.predictor_sd).tolist())

@@ -52,8 +52,9 @@ def weighed(
         complexity = chances.chances_of_largest(scale, contest.absolute, rtol, rng, progress)
 
     masses = np.empty((2, len(Mass._fields), 1, count))
+    # The rows that the shared draws have not settled get an integral for their complexity too.
     is_open = np.isnan(complexity[0])
-    for part, given in (is_open, known), (~is_open, {"complexity": complexity}):
+    for part, given in [(is_open, known), (~is_open, {"complexity": complexity})]:
         own = {name: fields[:, part] for name, fields in given.items()}
         masses[:, :, 0, part] = contest.evaluate(
             largest, orders[part].tolist(), estimates, options, rng, progress, **own
