@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 MISSING = "n/a"
+# A 95% interval reaches this many standard errors either way.
+Z_95 = 1.96
 _MOST_DIGITS = 4
+# A smaller error is only rounding.
 _EXACT_BELOW = 1e-8
 _LOG_10 = math.log(10)
 _SIDES = {-1: "<", 0: "", 1: ">"}
@@ -86,7 +89,10 @@ def format_error(error: float, side: int = 0) -> str:
         return MISSING
     if error < _EXACT_BELOW:
         return "exact"
-    return f"{error:.0e}" if error < 1e-4 else f"{float(f'{error:.2g}'):g}"
+    if error < 1e-4:
+        return f"{error:.0e}"
+    rounded = float(f"{error:.2g}")
+    return f"{rounded:g}"
 
 
 def format_setting(value: float) -> str:

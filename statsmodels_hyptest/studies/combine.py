@@ -73,22 +73,39 @@ class Combination(report.Displayed):
 
     @cached_property
     def running_figures(self) -> dict[str, LogValue]:
-        """The same for the studies so far."""
+        """The same as `figures`, for each study together with those before it."""
         return self._with_pmp({n: self._running_product(*self.figures[n]) for n in _FACTORS})
 
     def reported(self, name: str) -> tuple[Reported, Reported]:
-        """Return one Bayes factor as the summary prints it: of each study, and of those so far."""
+        """Return one Bayes factor as the summary prints it, with bounds for very rare regions.
+
+        Parameters
+        ----------
+        name : {"bf_unconstrained", "bf_complement"}
+            The Bayes factor.
+
+        Returns
+        -------
+        tuple of Reported
+            That of each study, and its running product, with shape (studies, rows).
+        """
         each = Reported(*self._stacked("reported", name))
-        sides = [extreme.accumulate(each.side) for extreme in (np.minimum, np.maximum)]
-        return each, sided(self._running_product(*each[:2]), sides, self.running_figures[name])
+        sides = [np.minimum.accumulate(each.side), np.maximum.accumulate(each.side)]
+        product = self._running_product(each.log, each.error)
+        return each, sided(product, sides, self.running_figures[name])
 
     def _stacked(self, kind: str, name: str) -> np.ndarray:
+        """Return a column of each test's attribute `kind`, with shape (fields, studies, rows)."""
         tests = self.tests.values()
         found = [np.array(getattr(test, kind)[name])[:, _rows(test, self.labels)] for test in tests]
         return np.stack(found, axis=1)
 
     def _running_product(self, logs: np.ndarray, errors: np.ndarray) -> LogValue:
-        """Tests with one seed share their random numbers, so their errors add in full."""
+        """Multiply over the studies so far.
+
+        Tests with one seed share their random numbers, so their errors add in full. Those of
+        other tests add in squares.
+        """
         sums: dict[int, np.ndarray] = {}
         variances = np.zeros_like(errors)
         for study, (test, error) in enumerate(zip(self.tests.values(), errors, strict=True)):
@@ -150,10 +167,7 @@ class Combination(report.Displayed):
         -------
         matplotlib.figure.Figure
         """
-        names = [f"{label}: {text}" for label, text in zip(self.labels, self.texts, strict=True)]
-        shown = len(names) - (self.labels[self.hypothesis_count :] == ("Hu",))
-        logs = self.figures["bf_unconstrained"].log[:, :shown]
-        return plots.plot_studies(list(self.tests), names[:shown], logs, ax)
+        return plots.plot_combination(self, ax)
 
 
 def combine(
@@ -230,7 +244,9 @@ def _require_same_rows(one: str, first: Evidence, other: str, second: Evidence) 
         )
     # Labels by position say nothing, so a text under two of them is most likely a slip.
     if all(list(each) == [f"H{n + 1}" for n in range(len(each))] for each in texts):
-        ours, theirs = ({"".join(t.split()): label for label, t in e.items()} for e in texts)
+        ours, theirs = (
+            {"".join(text.split()): label for label, text in each.items()} for each in texts
+        )
         for text in ours.keys() & theirs.keys():
             if ours[text] != theirs[text]:
                 raise ValueError(
@@ -241,5 +257,6 @@ def _require_same_rows(one: str, first: Evidence, other: str, second: Evidence) 
 
 
 def _rows(test: Evidence, labels: Sequence[str]) -> list[int]:
+    """Return where a test has the rows with these labels."""
     rows = {label: row for row, label in enumerate(test.labels)}
     return [rows[label] for label in labels]

@@ -32,6 +32,7 @@ from ..report.summaries.header import describe_setup, merged
 
 _SIGNS = {"negative": "<", "zero": "=", "positive": ">"}
 _COLUMNS = [f"pmp_{sign}" for sign in _SIGNS]
+# Zero is as probable beforehand as both signs together.
 _WEIGHTS = (1.0, 2.0, 1.0)
 
 
@@ -43,8 +44,10 @@ class Exploration(report.Displayed):
     ----------
     names : tuple of str
         The coefficients explored.
+    prior_probabilities : dict
+        The prior probability of ``negative``, ``zero`` and ``positive``.
     skipped : tuple of str
-        Those left out because the fit cannot test them, such as collinear ones.
+        The coefficients left out because the fit cannot test them, such as collinear ones.
     """
 
     names: tuple[str, ...]
@@ -113,7 +116,8 @@ def explore(res: Any, params: str | Iterable[str] | None = None, **options: Any)
     # The same three hypotheses for every coefficient: batches of one-dimensional problems.
     (x,) = quantities(["x"], absolute=False)
     signs = {label: compared(x, symbol, (Form(), "0")) for label, symbol in _SIGNS.items()}
-    rows = rows_of(tuple(conjunction(label, c.text, [c]) for label, c in signs.items()), chosen)
+    hypotheses = tuple(conjunction(label, sign.text, [sign]) for label, sign in signs.items())
+    rows = rows_of(hypotheses, chosen)
     explored = tuple(names[position] for position in positions)
     centre, rng = describe_given_centres(explored, chosen), np.random.default_rng(chosen.rng)
     pmp, headers = np.empty((2, len(names), len(_SIGNS))), []

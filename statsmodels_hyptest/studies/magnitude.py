@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import report
 from ..api import OrderTestResults
-from ..geometry import Form
+from ..geometry.algebra import number
 from ..hypotheses import Hypothesis
 from ..hypotheses.build import Quantity, compared, conjunction, quantities
 from ..inference import read_source
@@ -94,10 +94,8 @@ def magnitude(
     source = read_source(res, read_options(options))
     absolute = read_flag("absolute", absolute)
     position = source.position(param)
-    quantity, name = (
-        quantities(source.estimates.names, absolute)[position],
-        source.estimates.names[position],
-    )
+    name = source.estimates.names[position]
+    quantity = quantities(source.estimates.names, absolute)[position]
     intervals = [
         _interval(quantity, absolute, *ends) for ends in pairwise(_read_edges(edges, absolute))
     ]
@@ -107,9 +105,9 @@ def magnitude(
 def _interval(quantity: Quantity, absolute: bool, low: str, high: str) -> Hypothesis:
     constraints = []
     if low != ("0" if absolute else "-inf"):
-        constraints.append(compared((Form(constant=float(low)), low), "<", quantity))
+        constraints.append(compared((number(float(low)), low), "<", quantity))
     if high != "inf":
-        constraints.append(compared(quantity, "<", (Form(constant=float(high)), high)))
+        constraints.append(compared(quantity, "<", (number(float(high)), high)))
     text = " < ".join(part for part in (low, quantity[1], high) if part not in ("-inf", "inf"))
     return conjunction(f"{low} to {high}", text, constraints)
 
@@ -125,9 +123,10 @@ def _read_edges(edges: Any, absolute: bool) -> list[str]:
     ]
     # np.arange(-0.3, 0.4, 0.1) misses 0 by a rounding error of its neighbours.
     for place in range(1, len(numbers) - 1):
-        if abs(numbers[place]) < 1e-14 * min(-numbers[place - 1], numbers[place + 1]) < math.inf:
+        nearest = min(-numbers[place - 1], numbers[place + 1])
+        if abs(numbers[place]) < 1e-14 * nearest < math.inf:
             numbers[place] = 0
-    texts = [f"{number + 0.0:.14g}" for number in numbers]
+    texts = [f"{edge + 0.0:.14g}" for edge in numbers]
     for low, high in pairwise(texts):
         if float(low) >= float(high):
             raise ValueError(f"edges must rise, but {high} follows {low}. Sort them, each once.")

@@ -46,7 +46,8 @@ class Pooled(OrderTestResults):
 
     imputations: tuple[Estimates, ...]
     missing_information: float
-    # Release 0.1 averaged probabilities over imputations. Its results have their constraints' here.
+    # Release 0.1 averaged probabilities over imputations. Its stored results keep those of
+    # their single constraints here; a new result has None.
     averaged: tuple[LogValue, ...] | None = None
 
     @property
@@ -104,17 +105,17 @@ def pool(fits: Any, hypotheses: Hypotheses, **options: Any) -> Pooled:
     with progress_bar("Pooling", "points") as progress:
         prior, masses = evaluate(rows, _batch(estimates, imputations), chosen, rng, progress)
     warn_if_inaccurate(*masses, rows.labels, chosen, stacklevel=2)
-    test = estimates, seeded(chosen, rng), rows, prior, masses
     cautions = cautions_for(first.fit, estimates, rows.hypotheses)
-    return Pooled(*test, imputations, missing, cautions=cautions)
+    kept = seeded(chosen, rng)
+    return Pooled(estimates, kept, rows, prior, masses, imputations, missing, cautions=cautions)
 
 
 def _listed_fits(fits: Any) -> list[Any]:
-    if hasattr(fits, "frac_miss_info"):
+    if hasattr(fits, "frac_miss_info"):  # MICE's results
         fits = fits.model
-    if hasattr(fits, "results_list"):
+    if hasattr(fits, "results_list"):  # MICE itself
         fits = fits.results_list
-    elif hasattr(fits, "fmi"):
+    elif hasattr(fits, "fmi"):  # MI's results
         fits = fits.results
     if isinstance(fits, Mapping):
         fits = fits.values()
@@ -152,25 +153,28 @@ def _by_rubins_rules(
     between = (1 + 1 / count) * np.atleast_2d(np.cov(shifts.T))
     total = np.mean([each.cov for each in imputations], axis=0) + between
 
-    sd = np.sqrt(np.einsum("ij,jk,ik->i", directions, total, directions, optimize=True))
-    unit = directions / sd[:, None]
-    root = triangular_factor(unit)
-    variances, axes = np.linalg.eigh(root @ total @ root.T)
-    varies = variances > _NO_VARIANCE * variances[-1]
-    whitened = axes[:, varies].T @ root / np.sqrt(variances[varies, None])
-    missing = max(float((whitened @ between @ whitened.T).diagonal().mean()), 0.0)
-
+    missing = _share_between(between, total, directions)
     if (first.nobs or math.inf) * (1 - missing) < 1:
         raise ModelError(
             f"With {missing:.0%} of the information missing, the data are worth less than one"
             " observation. Fit a smaller model, or check that the imputations converged."
         )
     df = first.df_resid
-    if missing:
+    if missing:  # Barnard and Rubin's degrees of freedom
         observed = math.inf if df is None else df * (df + 1) / (df + 3) * (1 - missing)
         df = 1 / (missing**2 / (count - 1) + 1 / observed)
     pooled = first.replace(params=first.params + shifts.mean(axis=0), cov=total, df_resid=df)
     return pooled, missing
+
+
+def _share_between(between: np.ndarray, total: np.ndarray, directions: np.ndarray) -> float:
+    """Return the mean of `between` over `total` variance in the space that `directions` span."""
+    sd = np.sqrt(np.einsum("ij,jk,ik->i", directions, total, directions, optimize=True))
+    root = triangular_factor(directions / sd[:, None])
+    variances, axes = np.linalg.eigh(root @ total @ root.T)
+    varies = variances > _NO_VARIANCE * variances[-1]
+    whitened = axes[:, varies].T @ root / np.sqrt(variances[varies, None])
+    return max(float((whitened @ between @ whitened.T).diagonal().mean()), 0.0)
 
 
 def _batch(pooled: Estimates, imputations: tuple[Estimates, ...]) -> Batch:

@@ -11,6 +11,7 @@ from .layout import GAP, WIDTH, Block, Row, key_width, split_columns, wrap
 
 # A tabular cannot break across pages, so a long table becomes several.
 _LINES_PER_TABULAR = 36
+# Nor can a cell, so a text of more characters than this goes on in the next row.
 _LONGEST_CELL = 800
 
 

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from functools import cache
 
+# A longer word may break after every few characters, or it would run into the margin.
 _LONGEST_UNBROKEN = 20
 _BREAK_EVERY = 6
 _LIGATURE = re.compile(r"(?<=([-',]))(?=\1)")

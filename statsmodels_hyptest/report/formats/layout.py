@@ -10,6 +10,7 @@ from ...errors import width_of
 
 WIDTH = 80
 GAP = 2
+# Wider names of rows, and wider headers, wrap.
 _WIDEST_KEY = 26
 _WIDEST_HEADER = 18
 # A hypothesis typed without spaces breaks here rather than inside a name.
@@ -19,7 +20,7 @@ Row: TypeAlias = Sequence[str]
 
 
 class Block(NamedTuple):
-    """Columns that fit side by side, after rows' names in the width `stub`."""
+    """Columns that fit side by side: the width of the rows' names, and of each column by number."""
 
     stub: int
     widths: dict[int, int]

@@ -1,20 +1,21 @@
-"""Results as pictures."""
+"""Results as pictures: a module for each study, and for each kind of plot of a single test."""
 
-from .effects import plot_ladder
+from .combine import plot_combination
+from .magnitude import plot_ladder
 from .order_test import plot_test
-from .ranks import plot_ranks
+from .rank import plot_ranks
+from .sample_size import plot_power
 from .sensitivity import plot_sensitivity
-from .simulation import plot_power, plot_replicates
-from .studies import plot_studies
-from .tabulation import plot_tabulation
+from .simulate import plot_replicates
+from .tabulate import plot_tabulation
 
 __all__ = [
+    "plot_combination",
     "plot_ladder",
     "plot_power",
     "plot_ranks",
     "plot_replicates",
     "plot_sensitivity",
-    "plot_studies",
     "plot_tabulation",
     "plot_test",
 ]

@@ -22,10 +22,12 @@ _COLORS = (DARK, ORANGE, "#5d9c59", "#8a8a8a")
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 _MARKERS = "os^Dv<>"
 
+# A new figure's width in inches, and the characters in a line of each kind of text that fit it.
 _WIDTH = 7.0
 _SHORT_NAME, _LONG_NAME = 34, 72
 _LEGEND_WIDTH = 80
 _TITLE_WIDTH = 64
+# A label of more lines loses its middle.
 _LONGEST_LABEL = 4
 _LOG_10 = math.log(10)
 
@@ -105,6 +107,11 @@ def draw_prior_and_posterior(ax: Axes, prior: np.ndarray, posterior: np.ndarray)
 def highest(scores: np.ndarray, most: int) -> np.ndarray:
     """Return the positions of the highest scores, in their own order."""
     return np.sort(np.argsort(-scores, kind="stable")[:most])
+
+
+def stride(count: int, most: int) -> int:
+    """Return the shortest step through `count` items that picks at most `most` of them."""
+    return math.ceil(count / most)
 
 
 def line_style(position: int) -> dict[str, Any]:

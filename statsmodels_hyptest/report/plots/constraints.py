@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from ...geometry.regions import Form, Region, conjuncts
 from ...hypotheses import Hypothesis
@@ -23,21 +24,27 @@ from .canvas import (
     set_title,
     write_beside_rows,
 )
-from .sample import draw_points
+from .draws import draw_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# Draws for a smooth curve, and the most numbers in them, which bounds time and memory.
 _MOST_DRAWS, _MOST_VALUES = 200_000, 3_000_000
+# A curve is a histogram, smoothed over this many of its bins.
 _BINS = 300
+_SMOOTHING = _BINS / 45
+# A t's tails are cut off this many SDs from the median.
+_REACH = 7
+# The ends of a curve, and between them the median with one SD on either side.
 _QUANTILES = np.array([0.0003, 0.1587, 0.5, 0.8413, 0.9997])
 _MOST_ROWS = 30
 # Beyond this ratio of spreads, curves in their own units cannot share an axis.
 _UNLIKE_SPREADS = 8
 
 
-class _Curve(NamedTuple):
+class _Density(NamedTuple):
     x: np.ndarray
     density: np.ndarray
 
@@ -51,7 +58,7 @@ def plot_constraints(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
     form, low, high = quantity
     figure, ax = open_axes(ax, 3.8)
     draws = _draws(evidence, form.coefficients())
-    curve, _ = _curve(form.evaluate(draws))
+    curve, _ = _density(form.evaluate(draws))
     ax.plot(*curve, color=DARK)
     _shade(ax, curve, low, high)
     for bound in {low, high} - {-np.inf, np.inf}:
@@ -79,12 +86,12 @@ def _plot_rows(evidence: Evidence, row: int, ax: Axes | None) -> Figure:
 
     used = set().union(*(c.form.coefficients() for c in constraints))
     draws = _draws(evidence, used)
-    curves = [_curve(constraint.form.evaluate(draws)) for constraint in constraints]
+    curves = [_density(constraint.form.evaluate(draws)) for constraint in constraints]
     spreads = [spread for _, spread in curves]
     rescale = max(spreads) > _UNLIKE_SPREADS * min(spreads)
     for place, ((x, density), spread) in enumerate(curves):
         floor = place + 0.42
-        curve = _Curve(x / spread if rescale else x, floor - 0.84 * density / density.max())
+        curve = _Density(x / spread if rescale else x, floor - 0.84 * density / density.max())
         ax.axhline(floor, color="0.85", linewidth=0.6, zorder=0)
         ax.plot(*curve, color=DARK, linewidth=1.2)
         if not constraints[place].is_equality:
@@ -151,23 +158,21 @@ def _spell(form: Form, names: Sequence[str]) -> str:
     return text.removeprefix("+ ")
 
 
-def _curve(values: np.ndarray) -> tuple[_Curve, float]:
+def _density(values: np.ndarray) -> tuple[_Density, float]:
     """Return a smoothed histogram, and an SD that a t's long tails do not upset.
 
     A hard edge, as that of ``abs(a)`` at 0, stays one.
     """
-    from scipy.ndimage import gaussian_filter1d
-
     values = np.sort(values)
     low, below, middle, above, high = values[(_QUANTILES * len(values)).astype(int)]
     spread = (above - below) / 2 or 1.0
-    limits = max(low, middle - 7 * spread), min(high, middle + 7 * spread)
+    limits = max(low, middle - _REACH * spread), min(high, middle + _REACH * spread)
     counts, edges = np.histogram(values, _BINS, limits)
     density = counts / (len(values) * np.diff(edges))
-    return _Curve(np.linspace(*limits, _BINS), gaussian_filter1d(density, _BINS / 45)), spread
+    return _Density(np.linspace(*limits, _BINS), gaussian_filter1d(density, _SMOOTHING)), spread
 
 
-def _shade(ax: Axes, curve: _Curve, low: float, high: float, floor: float = 0.0) -> None:
+def _shade(ax: Axes, curve: _Density, low: float, high: float, floor: float = 0.0) -> None:
     x = np.clip(curve.x, low, high)
     if x[0] < x[-1]:
         ax.fill_between(x, floor, np.interp(x, *curve), color=MEDIUM, linewidth=0)

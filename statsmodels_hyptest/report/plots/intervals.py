@@ -45,7 +45,8 @@ def plot_intervals(estimates: Estimates, ax: Axes | None, alpha: float) -> Figur
         ax.errorbar(centre[rows], rows, xerr=errors[:, rows], fmt="o", color=DARK, markersize=4.5)
         ax.axvline(0, color="0.4", linewidth=0.8, zorder=1)
         ax.set_xlabel(label(unit))
-        title += f" (the first {len(rows)} of {len(centre):,})" * (len(rows) < len(centre))
+        if len(rows) < len(centre):
+            title += f" (the first {len(rows)} of {len(centre):,})"
     set_title(ax, title)
     return figure
 

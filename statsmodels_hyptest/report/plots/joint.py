@@ -14,13 +14,14 @@ from ...inference.results import Evidence
 from ...models import require_testable
 from ..digits import format_probability
 from .canvas import DARK, LIGHT, ORANGE, add_legend, caption, label, open_axes, set_title
+from .draws import draw_points, points
 from .params import read_params
-from .sample import draw_points, points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# The dots in the cloud, and the steps along each axis on which a region's outline is found.
 _DRAWS = 1000
 _GRID = 400
 # What lies more than this many widths of the cloud of draws away is left out of view.

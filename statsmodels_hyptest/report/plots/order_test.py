@@ -1,4 +1,4 @@
-"""The plots of a test: choosing one, and those that draw its table."""
+"""The plots of a test: choosing one, and the plot of its model probabilities."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ...errors import suggestion
 from ...hypotheses import Hypothesis
 from ...inference.results import Evidence
 from ...options import read_choice
+from ..summaries.notes import MORE_DRAWS
 from ..summaries.order_test import format_pmp
 from .canvas import (
     caption,
@@ -77,11 +78,11 @@ def _plot_probabilities(evidence: Evidence, ax: Axes | None) -> Figure:
     logs, errors = evidence.figures["pmp"]
     if np.isnan(logs).any() or not np.isfinite(errors).all():
         cause = (
-            'no draws were counted for some row. Leave out method="sampling", or raise draws'
+            f"no draws were counted for some row. {MORE_DRAWS}"
             if evidence.uncounted
-            else "some row could not be integrated. Simplify its hypothesis"
+            else "some row could not be integrated. Simplify its hypothesis."
         )
-        raise ValueError(f"The model probabilities are unknown, because {cause}.")
+        raise ValueError(f"The model probabilities are unknown, because {cause}")
     shown = highest(logs, _MOST_ROWS)
     labels, texts = evidence.labels, evidence.texts
     figure, ax = open_rows(ax, [caption(labels[row], texts[row]) for row in shown], 0.42)

@@ -18,6 +18,7 @@ from .canvas import (
     line_style,
     open_axes,
     set_title,
+    stride,
 )
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def plot_sensitivity(tests: Sequence[Evidence], ax: Axes | None = None) -> Figur
     if fractions[-1] > 10 * fractions[0]:
         ax.set_xscale("log")
         ax.minorticks_off()
-    ticks = fractions[:: -(-len(fractions) // _MOST_TICKS)]
+    ticks = fractions[:: stride(len(fractions), _MOST_TICKS)]
     ax.set_xticks(ticks, [format_setting(float(f"{tick:.3g}")) for tick in ticks])
     ax.set_xlabel("fraction (larger: a narrower prior)")
     bayes_factor_axis(ax, "y", "the hypothesis", "its complement")

@@ -1,1 +1,4 @@
-"""The summary of each kind of result. `header` and `remarks` hold what several of them say."""
+"""The summary of each kind of result, in a module named after the function that returns it.
+
+Several of them share a `header`, `remarks` on what the numbers say, `notes` and `cautions`.
+"""

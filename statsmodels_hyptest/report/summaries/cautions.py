@@ -45,6 +45,6 @@ def caution_notes(cautions: Cautions) -> list[str]:
 
 def _holds(names: list[str], conditions: tuple[Condition, ...]) -> str:
     where = listing([_WHERE[each.kind].format(**each._asdict()) for each in conditions])
-    subject = f"{listing(names, most=_MOST_NAMED)} {'is' if len(names) == 1 else 'are'}"
+    are, hold = ("is", "holds") if len(names) == 1 else ("are", "hold")
     whole = "a polynomial" if [each.variable for each in conditions] == names else "an interaction"
-    return f"{subject} part of {whole}, and hold{'s' * (len(names) == 1)} where {where}."
+    return f"{listing(names, most=_MOST_NAMED)} {are} part of {whole}, and {hold} where {where}."

@@ -69,9 +69,11 @@ def estimates_table(estimates: Estimates, most: int | None = None, alpha: float 
 
 
 def _rounded(row: list[float], error: float) -> list[str]:
+    """Print an estimate, its standard error and its limits, to the digits that `error` sets."""
     if np.isnan(row).any():
         return [MISSING] * len(row)
     largest = np.abs(row).max() or 1.0
+    # The power of ten of the last digit. A tiny error adds no more digits than a row can hold.
     last = math.floor(math.log10(max(error, 1e-6 * largest))) - _DIGITS + 1
     if last >= -7 and largest < 1e9:
         return [f"{value:z.{max(-last, 0)}f}" for value in row]

@@ -11,6 +11,7 @@ from ...errors import listed
 from ...options import Options
 from ..digits import format_probability, format_setting
 from ..summary import Summary, Table
+from .notes import MORE_DRAWS
 
 if TYPE_CHECKING:
     from ...studies import Exploration
@@ -35,7 +36,7 @@ def summarize_exploration(exploration: Exploration) -> Summary:
     if np.isnan(exploration.pmp.log).any():
         notes.append(
             "No draws were counted on one side of zero where the probabilities are missing."
-            ' Leave out method="sampling", or raise draws.'
+            f" {MORE_DRAWS}"
         )
     table = Table(rows, ["", *exploration.summary_frame()])
     return Summary("Signs of the Coefficients", exploration.header, [table], (), notes)

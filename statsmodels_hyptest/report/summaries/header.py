@@ -34,14 +34,12 @@ def describe_centres(rows: Rows, names: Sequence[str], centres: np.ndarray) -> s
     used = [sorted(hypothesis.coefficients()) for hypothesis in rows.hypotheses]
     if rows.mirrored is None and rows.labels[len(used) :] == ("Hc",):
         (rest,) = rows.posterior_pieces[-1]
-        used += [sorted(coefficients(rest.region))] * (rest.region != EVERYTHING)
-    shared: dict[int, float] = {}
+        if rest.region != EVERYTHING:
+            used.append(sorted(coefficients(rest.region)))
     pairs = list(zip(used, centres, strict=False))
-    if all(
-        math.isclose(shared.setdefault(i, centre[i]), centre[i])
-        for own, centre in pairs
-        for i in own
-    ):
+    # Each coefficient's centre in the first row that uses it.
+    shared = {i: centre[i] for own, centre in reversed(pairs) for i in own}
+    if all(math.isclose(shared[i], centre[i]) for own, centre in pairs for i in own):
         order = sorted(shared)
         return describe_point([names[i] for i in order], np.array([shared[i] for i in order]))
     each = [
@@ -78,7 +76,7 @@ def merged(headers: Sequence[dict[str, str]]) -> dict[str, str]:
 
 
 def _several(texts: list[str], rest: str) -> str:
-    return "; ".join(texts[:_MOST_NAMED] + [rest] * (len(texts) > _MOST_NAMED))
+    return "; ".join(texts if len(texts) <= _MOST_NAMED else [*texts[:_MOST_NAMED], rest])
 
 
 def describe_point(names: Sequence[str], point: np.ndarray) -> str:
@@ -87,7 +85,9 @@ def describe_point(names: Sequence[str], point: np.ndarray) -> str:
     moved = [f"{name} = {value}" for name, value in values.items() if value != "0"]
     if not moved or (len(names) > 1 and len(set(values.values())) == 1):
         return format_setting(point[0])
-    return ", ".join([*moved, *["0 for the others"] * (len(moved) < len(names))])
+    if len(moved) < len(names):
+        moved.append("0 for the others")
+    return ", ".join(moved)
 
 
 def _sample_size(estimates: Estimates, used: float | None) -> str:

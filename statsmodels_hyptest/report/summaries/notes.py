@@ -13,6 +13,8 @@ from .cautions import caution_notes
 from .remarks import VAGUE
 
 DENSITY_MARK = "*"
+# The remedy wherever a count of zero leaves a number unknown.
+MORE_DRAWS = 'Leave out method="sampling", or raise draws.'
 
 _MOST_LISTED = 9
 
@@ -49,7 +51,7 @@ def reading_notes(evidence: Evidence) -> list[str]:
 
 
 def _means_note(evidence: Evidence) -> str | None:
-    """On a fit ``g = 0`` says that the levels do not differ, but not on their means."""
+    """Warn that ``g = 0`` sets each of several means to 0, whereas on a fit it makes them equal."""
     derivation = evidence.estimates.derivation
     if derivation is None or derivation.kind != "means" or derivation.centred:
         return None
@@ -76,12 +78,12 @@ def _count_note(evidence: Evidence) -> str | None:
     return (
         f"No draws were counted on one side of {_listed(labels)}. That shows only that a"
         f" probability is too small for {evidence.options.draws} draws, not that it is 0, so what"
-        f' rests on it is unknown ({MISSING}). Leave out method="sampling", or raise draws.'
+        f" rests on it is unknown ({MISSING}). {MORE_DRAWS}"
     )
 
 
 def _accuracy_note(evidence: Evidence) -> str | None:
-    """Keep the news of an `AccuracyWarning` with the numbers, where it changes their reading."""
+    """Name the rows that are too imprecise to report, since a warning is not kept with them."""
     if evidence.options.method == "sampling":
         return None
     errors = np.max([(mass.error + mass.complement_error)[0] for mass in evidence.masses], axis=0)

@@ -54,11 +54,11 @@ def _rank_table(ranking: Ranking) -> Table:
         (shares.cumsum(axis=1) >= level).argmax(axis=1) + 1 for level in (0.05, 0.5, 0.95)
     )
     shown = ranks if len(ranks) <= _MOST_RANK_COLUMNS else ranks[:3]
-    errors = share_error(shares, ranking.draws)
+    error = share_error(shares, ranking.draws).max()
     rows = [
         [
             ranking.labels[i],
-            *(format_share(shares[i, r - 1], errors.max()) for r in shown),
+            *(format_share(shares[i, r - 1], error) for r in shown),
             str(median[i]),
             f"{low[i]} to {high[i]}",
         ]
@@ -112,6 +112,5 @@ def _finding(ranking: Ranking) -> str:
         if fit.log[best] > math.log(0.5)
         else f"No predictor is probably the largest. {name} comes first, with {probability}."
     )
-    sides = "if it is the largest", "if it is not"
-    evidence = state_bayes_factor(factor.at(best), *sides)
+    evidence = state_bayes_factor(factor.at(best), "if it is the largest", "if it is not")
     return f"{verdict} {evidence}"

@@ -40,41 +40,47 @@ def findings_of(evidence: Evidence) -> list[str]:
         label = hypothesis.label
         factor = evidence.reported["bf_complement"].at(row)
         if label in uncounted:
-            sentences = [_no_count(uncounted[label])]
+            verdict = _no_count(uncounted[label])
         elif why := never_found(evidence.masses[1], row):
-            sentences = [why]
+            verdict = why
         elif hypothesis.has_equalities:
-            sentences = [state_bayes_factor(factor, "under this hypothesis", "with no constraints")]
+            verdict = state_bayes_factor(factor, "under this hypothesis", "with no constraints")
         else:
-            sentences = [state_bayes_factor(factor, "if it is true", "if it is false")]
-
-        fit = evidence.reported["fit"].at(row)
-        probability = format_probability(*fit)
-        is_favoured = favours(factor) and not hypothesis.has_equalities
-        doubt = evidence.doubts.get(label) if len(hypothesis.constraints) > 1 else None
-        against = doubt and (
-            f"speak against {doubt.text}, which has posterior probability"
-            f" {format_probability(*doubt[1:])}."
-        )
-        if is_favoured and fit.log < EXCLUDED:
-            if contains(hypothesis.pieces[0].region, evidence.estimates.params):
-                lead = "The estimates agree with it, but the data are too few to bear it out"
-            else:
-                lead = "The data all but rule it out"
-            sentences = [
-                f"{lead}: its posterior probability is {probability}.",
-                *([f"They {against}"] if against else []),
-                "Its Bayes factor is above 1 because the prior made it less probable still.",
-                *sentences,
-            ]
-        elif against:
-            sentences.append(f"{'But they' if favours(factor) else 'The data'} {against}")
-        elif is_favoured and fit.log < math.log(0.5):
-            sentences.append(f"Its posterior probability is still only {probability}.")
+            verdict = state_bayes_factor(factor, "if it is true", "if it is false")
+        sentences = _qualified(verdict, evidence, row)
         if label in evidence.as_ratios:
             sentences.append(_other_reading(hypothesis, evidence.as_ratios[label]))
         findings.append(f"{label}: {' '.join(sentences)}")
     return findings
+
+
+def _qualified(verdict: str, evidence: Evidence, row: int) -> list[str]:
+    """Return the verdict, with whatever speaks against the hypothesis or one of its constraints."""
+    hypothesis = evidence.hypotheses[row]
+    factor, fit = evidence.reported["bf_complement"].at(row), evidence.reported["fit"].at(row)
+    probability = format_probability(*fit)
+    is_favoured = favours(factor) and not hypothesis.has_equalities
+    doubt = evidence.doubts.get(hypothesis.label) if len(hypothesis.constraints) > 1 else None
+    against = doubt and (
+        f"speak against {doubt.text}, which has posterior probability"
+        f" {format_probability(*doubt[1:])}."
+    )
+    if is_favoured and fit.log < EXCLUDED:
+        if contains(hypothesis.pieces[0].region, evidence.estimates.params):
+            lead = "The estimates agree with it, but the data are too few to bear it out"
+        else:
+            lead = "The data all but rule it out"
+        return [
+            f"{lead}: its posterior probability is {probability}.",
+            *([f"They {against}"] if against else []),
+            "Its Bayes factor is above 1 because the prior made it less probable still.",
+            verdict,
+        ]
+    if against:
+        return [verdict, f"{'But they' if favours(factor) else 'The data'} {against}"]
+    if is_favoured and fit.log < math.log(0.5):
+        return [verdict, f"Its posterior probability is still only {probability}."]
+    return [verdict]
 
 
 def leader_of(evidence: Evidence) -> list[str]:
@@ -85,9 +91,8 @@ def leader_of(evidence: Evidence) -> list[str]:
     first, second = np.argsort(-evidence.figures["pmp"].log, kind="stable")[:2]
     one, other = factors.at(first), factors.at(second)
     ratio = LogValue(one.log - other.log, one.error + other.error)
-    guess = ratio._replace(
-        log=np.subtract(*evidence.figures["bf_unconstrained"].log[[first, second]])
-    )
+    estimated = evidence.figures["bf_unconstrained"].log
+    guess = ratio._replace(log=estimated[first] - estimated[second])
     best, rival = evidence.labels[first], evidence.labels[second]
     factor = sided(ratio, [one.side, -other.side], guess)
     return [
@@ -108,7 +113,7 @@ def _other_reading(hypothesis: Hypothesis, other: Evidence) -> str:
 
 
 def ratio_advice(names: Sequence[str], scale: str, text: str) -> str:
-    """Lead up to the result of `text`, which reads coefficients on a log scale as ratios."""
+    """Say that `names` are logs, and offer `text`, which compares the ratios instead."""
     return (
         f"That reads {listing(names)} as {scale}, where 1 stands for a ratio of {math.e:.3g}. If"
         f" you mean the {scale.removeprefix('log ')} ratio, write {text}, which gives:"
@@ -137,7 +142,7 @@ def state_bayes_factor(factor: Reported, one: str, other: str) -> str:
     times = printed.lstrip("~")
     if times == "1":
         return f"The data are a little more likely {favored} than {against}."
-    roughly = "roughly " * bool(error > _ROUGH or printed != times)
+    roughly = "roughly " if error > _ROUGH or printed != times else ""
     return f"The data are {roughly}{times} times as likely {favored} as {against}."
 
 

@@ -12,13 +12,14 @@ from ...inference import plain
 from ..digits import format_error, format_estimate, format_log, format_setting
 from ..summary import Summary, Table
 from .header import describe_centres, describe_setup
+from .notes import MORE_DRAWS
 
 if TYPE_CHECKING:
     from ...studies import Simulation
     from ...studies.simulate.replicates import Experiment
     from ...studies.simulate.spread import Spread
 
-# The Bayes factors whose exceeding is counted, and the quantiles, that summaries show.
+# A summary shows the share of Bayes factors above each threshold, and these quantiles.
 THRESHOLDS = (1, 3, 10)
 LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
@@ -56,7 +57,7 @@ def summarize_simulation(
         notes.append(
             "In some replicates no draws were counted on one side. A posterior count of zero"
             " is taken here as a probability of 0; a prior one leaves the figures unknown."
-            ' Leave out method="sampling", or raise draws.'
+            f" {MORE_DRAWS}"
         )
     if not is_testable.all():
         notes.append(describe_untestable(1 - is_testable.mean(), "the samples"))
@@ -69,6 +70,11 @@ def describe_untestable(share: float, samples: str) -> str:
         f"{100 * share:.3g}% of {samples} could not be tested, because a level was missing or the"
         " outcomes were separated. They count as no evidence, a Bayes factor of 1."
     )
+
+
+def describe_model(family: str) -> str:
+    """Name the model of the replicates, for the header."""
+    return f"{family} on simulated data"
 
 
 def describe_experiment(experiment: Experiment, nobs: int) -> dict[str, str]:

@@ -21,8 +21,10 @@ from .remarks import EXCLUDED, favours, ratio_advice
 if TYPE_CHECKING:
     from ...studies import Tabulation
 
+# More fits than these are not set side by side, and more coefficients are not shown there.
 _MOST_COLUMNS = 10
 _MOST_COEFFICIENTS = 12
+# How many different texts, names or notes are listed where the fits disagree.
 _MOST_ALIKE = 3
 _MOST_NOTES = 6
 _NO_SCALE = "no link"
@@ -59,8 +61,9 @@ def summarize_tabulation(table: Tabulation) -> Summary:
 
 def _distinct(texts: Iterable[str]) -> str:
     found = list(dict.fromkeys(texts))
-    more = [f"and {len(found) - _MOST_ALIKE:,} more"] * (len(found) > _MOST_ALIKE)
-    return " | ".join(found[:_MOST_ALIKE] + more)
+    if len(found) > _MOST_ALIKE:
+        found[_MOST_ALIKE:] = [f"and {len(found) - _MOST_ALIKE:,} more"]
+    return " | ".join(found)
 
 
 def _header(table: Tabulation, is_few: bool) -> dict[str, str]:
@@ -81,33 +84,31 @@ def _header(table: Tabulation, is_few: bool) -> dict[str, str]:
 
 def _side_by_side(table: Tabulation) -> Table:
     """Return a column for each fit, with its coefficients, its evidence and its sample size."""
-    count = len(table.names)
     rows = _coefficient_rows(table)
-    for column, formatted, shown in (
-        ("bf_complement", format_log, table.hypothesis_count),
-        ("pmp", format_probability, len(table.labels) * (len(table.labels) > 1)),
-    ):
-        for row, label in enumerate(table.labels[:shown]):
-            rows.append([f"{column} {label}", *map(formatted, *_of(table, column, row))])
+    for row, label in enumerate(table.labels[: table.hypothesis_count]):
+        rows.append([f"bf_complement {label}", *map(format_log, *_of(table, "bf_complement", row))])
+    if len(table.labels) > 1:
+        for row, label in enumerate(table.labels):
+            rows.append([f"pmp {label}", *map(format_probability, *_of(table, "pmp", row))])
+    return Table(rows + _fact_rows(table), ["", *map(str, table.names)])
 
-    facts: defaultdict[str, list[str]] = defaultdict(lambda: [""] * count)
+
+def _fact_rows(table: Tabulation) -> list[list[str]]:
+    """Return the sample sizes, and those lines of the header in which the fits differ."""
+    facts: defaultdict[str, list[str]] = defaultdict(lambda: [""] * len(table.names))
     for batch in table.batches:
         for place in batch.places:
-            said = (
-                {"Scale": _NO_SCALE}
-                | batch.header
-                | {"Dep. Variable": table.responses[place] or ""}
-            )
+            response = table.responses[place] or ""
+            said = {"Scale": _NO_SCALE, **batch.header, "Dep. Variable": response}
             for key in ("Model", "Dep. Variable", "Scale", "Covariance Type"):
                 facts[key][place] = said.get(key, "")
             if batch.nobs is not None:
                 facts[f"No. {batch.unit.capitalize()}"][place] = format_setting(batch.nobs)
-    rows += [
+    return [
         [key, *cells]
         for key, cells in facts.items()
         if key.startswith("No. ") or len(set(cells) - {""}) > 1
     ]
-    return Table(rows, ["", *map(str, table.names)])
 
 
 def _coefficient_rows(table: Tabulation) -> list[list[str]]:
@@ -130,10 +131,11 @@ def _with_error(value: float, error: float) -> tuple[str, str]:
 
 def _spread(table: Tabulation) -> Table:
     logs = table.figures["bf_complement"].log[:, : table.hypothesis_count]
-    rows = [
-        [label, *(f"{n:,}" for n in np.bincount(np.digitize(own[~np.isnan(own)], _EDGES), None, 5))]
-        for label, own in zip(table.labels, logs.T, strict=False)
-    ]
+    rows = []
+    for label, own in zip(table.labels, logs.T, strict=False):
+        grades = np.digitize(own[~np.isnan(own)], _EDGES)
+        counts = np.bincount(grades, minlength=len(_GRADES))
+        rows.append([label, *(f"{count:,}" for count in counts)])
     return Table(rows, ["", *_GRADES], "Number of fits by bf_complement")
 
 

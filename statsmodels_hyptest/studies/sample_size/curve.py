@@ -16,10 +16,14 @@ from ..simulate.replicates import Experiment
 _STRAY = 0.5
 # The ladder of sizes doubles up to here. Larger samples cost more, so it then quadruples.
 _DOUBLING_ENDS = 1000
-# The chance that a glance at a few replicates overlooks a size with too little power.
+# A glance tests a few replicates only. This is the chance that it overlooks a lack of power.
 _OVERSIGHT = 0.001
-# The draws of two rough counts, and the errors by which a margin must be clear of 0.
-_DRAWS, _CLEAR = (1000, 16_000), 2.5
+# A curved hypothesis is first counted in this many draws, and then in this many.
+_ROUGH_DRAWS = 1000, 16_000
+# Such a count settles a margin that is this many errors from 0.
+_CLEAR = 2.5
+# Bayes factors are not smooth in the size below this multiple of the smallest one.
+_SMOOTH_FROM = 4
 
 
 class PowerCurve:
@@ -61,7 +65,7 @@ class PowerCurve:
     def at(self, nobs: int) -> float:
         """Return the share of replicates that pass the threshold."""
         if nobs not in self.powers:
-            margins = self._settled(nobs)
+            margins = self._interpolated(nobs)
             unsettled = np.isnan(margins)
             margins[unsettled] = self._tested(self.experiment, nobs, unsettled)
             self._margins[nobs], self.powers[nobs] = margins, float((margins > 0).mean())
@@ -69,9 +73,10 @@ class PowerCurve:
         return self.powers[nobs]
 
     def size_for(self, power: float, width: float, lower: bool = False) -> int | None:
-        """Return the size from which this power holds, to a relative `width`: from above, or below.
+        """Return the size from which this power holds; None if even the largest falls short.
 
-        The power can fall before it rises, so the ladder is searched from the top.
+        Bisection narrows it down to a range of relative `width`, and returns the upper end, or the
+        `lower`. The power can fall before it rises, so the ladder is searched from the top.
         """
         while True:
             floor = next((n for n in reversed(self.ladder) if self._is_short(n, power)), 0)
@@ -105,9 +110,10 @@ class PowerCurve:
         """Return the margins of some replicates; NaN where one cannot be tested."""
         margins, is_open = np.full(len(wanted), np.nan), wanted.copy()
         pieces = [piece for row in experiment.rows.posterior_pieces for piece in row]
-        for draws in _DRAWS if any(has_curves(each.region) for each in pieces) else ():
-            margins[is_open] = self._counted(experiment, nobs, is_open, draws)
-            is_open &= np.isnan(margins)
+        if any(has_curves(piece.region) for piece in pieces):
+            for draws in _ROUGH_DRAWS:
+                margins[is_open] = self._counted(experiment, nobs, is_open, draws)
+                is_open &= np.isnan(margins)
         masses = experiment.run(nobs, self._n_jobs, self._progress, is_open)
         margins[is_open] = self._margins_of(*masses).log
         if experiment is self.experiment:
@@ -123,14 +129,16 @@ class PowerCurve:
         """
         rough = experiment._replace(options=experiment.options._replace(draws=draws))
         fit, complexity = rough.run(nobs, self._n_jobs, self._progress, wanted)
-        # A posterior count of 0 stands for one, and settles only what fewer would leave as it is.
         fields = np.array(fit)
-        is_zero = np.isinf(fields[1::2]) & [not h.has_equalities for h in rough.rows.hypotheses]
-        fields[::2][is_zero], fields[1::2][is_zero] = -math.log(draws), 1.0
-        log, error = self._margins_of(Mass(*fields), complexity)
-        fields[::2][is_zero] *= 2
-        is_moot = log * (self._margins_of(Mass(*fields), complexity).log - log) >= 0
-        return np.where(is_moot & (np.abs(log) > _CLEAR * error), log, np.nan)
+        logs, errors = fields[::2], fields[1::2]  # views, of the region and of its complement
+        # A posterior count of 0 is taken for one draw.
+        is_zero = np.isinf(errors) & [not each.has_equalities for each in rough.rows.hypotheses]
+        logs[is_zero], errors[is_zero] = -math.log(draws), 1.0
+        margin, error = self._margins_of(Mass(*fields), complexity)
+        # The truth may be far less, which must not move the margin towards the other side.
+        logs[is_zero] *= 2
+        is_safe = margin * (self._margins_of(Mass(*fields), complexity).log - margin) >= 0
+        return np.where(is_safe & (np.abs(margin) > _CLEAR * error), margin, np.nan)
 
     def _margins_of(self, fit: Mass, complexity: Mass) -> LogValue:
         rows = self.experiment.rows
@@ -142,14 +150,15 @@ class PowerCurve:
             log, error = np.subtract(*logs.T), errors.sum(axis=1)
         return LogValue(log - math.log(self.threshold), error)
 
-    def _settled(self, nobs: int) -> np.ndarray:
+    def _interpolated(self, nobs: int) -> np.ndarray:
         """Interpolate the margins that are clear at the sizes on both sides; NaN for the rest.
 
         On common random numbers a Bayes factor is smooth in the size, except in tiny samples.
         """
         low = max((size for size in self._margins if size < nobs), default=0)
         high = min((size for size in self._margins if size > nobs), default=math.inf)
-        if not self.experiment.population.is_smooth or low < 4 * self.ladder[0] or high > 2 * low:
+        is_smooth = self.experiment.population.is_smooth and low >= _SMOOTH_FROM * self.ladder[0]
+        if not is_smooth or high > 2 * low:
             return np.full(self.experiment.reps, np.nan)
         below, above = self._margins[low], self._margins[int(high)]
         stray = _STRAY * (math.log2(high / low) + np.abs(above - below))

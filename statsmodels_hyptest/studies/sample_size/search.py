@@ -16,9 +16,8 @@ from ...inference import progress_bar
 from ...models import Estimates
 from ...options import DEFAULTS, read_count, read_jobs, read_options, read_positive, takes_options
 from ...report import plots
-from ...report.digits import share_error
+from ...report.digits import Z_95, share_error
 from ...report.summaries.sample_size import (
-    describe_event,
     for_any_size,
     summarize_plan,
     why_bounded,
@@ -37,7 +36,6 @@ if TYPE_CHECKING:
 
 # Only the side of the threshold counts, and errors this small push as many over it as under.
 _DEFAULTS = DEFAULTS._replace(rtol=0.03, alternative=None)
-_Z = 1.96
 # Fewer expected failures or successes than this leave the interval without meaning.
 _LEAST_EVENTS = 5
 # The relative steps at which bisection stops, for the size and for the ends of its interval.
@@ -63,6 +61,12 @@ class SampleSize(report.Displayed):
         Why there is no sample size.
     threshold, power : float
         What was asked for.
+    reps : int
+        The number of samples at each size.
+    caveat : str or None
+        Why the Bayes factor against a second hypothesis stops growing, if it does.
+    untestable : float
+        The share of the samples of size `nobs` that could not be tested.
     """
 
     nobs: int | None
@@ -75,7 +79,7 @@ class SampleSize(report.Displayed):
     reps: int
     caveat: str | None
     header: Mapping[str, str]
-    untestable: float = 0.0  # the share of the samples of size `nobs`
+    untestable: float = 0.0
 
     def summary_frame(self) -> pd.DataFrame:
         """Return the power curve.
@@ -111,8 +115,7 @@ class SampleSize(report.Displayed):
         -------
         matplotlib.figure.Figure
         """
-        title = f"Probability that {describe_event(self)}"
-        return plots.plot_power(self.summary_frame(), self.power, self.nobs, title, ax)
+        return plots.plot_power(self, ax)
 
 
 @takes_options(
@@ -207,7 +210,7 @@ def _search(curve: PowerCurve, power: float) -> SampleSize:
     if reason := why_futile(hypotheses, standings):
         shown = curve.ladder[_FUTILE_RUNGS] or curve.ladder
     elif nobs := curve.size_for(power, _COARSE):
-        margin = _Z * float(share_error(power, experiment.reps))
+        margin = Z_95 * float(share_error(power, experiment.reps))
         low = curve.size_for(power - margin, _COARSE, lower=True) or nobs
         high = curve.size_for(power + margin, _COARSE)
         # The size comes last, so that it rests on all that was simulated near it.
@@ -220,5 +223,16 @@ def _search(curve: PowerCurve, power: float) -> SampleSize:
         curve.at(size)
     powers = dict(sorted(curve.powers.items()))
     header = for_any_size(describe_experiment(experiment, nobs or max(powers)))
-    found = nobs, interval, reason, curve.threshold, power, hypotheses, powers, experiment.reps
-    return SampleSize(*found, caveat, header, curve.untestable[nobs] if nobs else 0.0)
+    return SampleSize(
+        nobs=nobs,
+        interval=interval,
+        reason=reason,
+        threshold=curve.threshold,
+        power=power,
+        hypotheses=hypotheses,
+        powers=powers,
+        reps=experiment.reps,
+        caveat=caveat,
+        header=header,
+        untestable=curve.untestable[nobs] if nobs else 0.0,
+    )

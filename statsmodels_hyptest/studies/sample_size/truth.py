@@ -14,7 +14,7 @@ _ROUNDING = 1e-12
 
 
 def standing(hypothesis: Hypothesis, params: np.ndarray) -> Literal["true", "boundary", "false"]:
-    """Tell where coefficients lie, up to rounding."""
+    """Tell whether `params` lie inside a hypothesis, on its boundary or outside, up to rounding."""
     sides = [
         _side(region, params)
         for equalities, region in hypothesis.pieces
@@ -38,6 +38,7 @@ def _side(region: Region, params: np.ndarray) -> int:
 
 
 def _size(form: Form, params: np.ndarray) -> float:
+    """Return the sum of the sizes of a form's terms, which sets its rounding error."""
     linear = sum(abs(weight * float(params[index])) for index, weight in form.linear)
     absolute = sum(abs(weight) * _size(inner, params) for inner, weight in form.absolute)
     return abs(form.constant) + linear + absolute

@@ -22,6 +22,7 @@ from .population import Population
 from .replicates import MOST_NOBS, Experiment
 from .sampled import SampledPopulation
 
+# Every replicate's masses are kept, at 64 bytes a row.
 _MOST_REPS = 10**7
 
 
@@ -51,9 +52,9 @@ def read_experiment(
         raise ValueError("corr does not apply with design, which sets the predictors itself.")
     else:
         model = read_design(design, params, sigma)
-        truth, z_scored = (
-            _standardized(model, options) if options.standardize else (model.truth, None)
-        )
+        truth, z_scored = model.truth, None
+        if options.standardize:
+            truth, z_scored = _standardized(model, options)
         source = _source(truth, model.fit, options)
         rows = rows_of(source.compile(hypotheses), options)
         population = _sampled(model, source, rows, options, z_scored)
@@ -81,23 +82,24 @@ def _sampled(
     first = np.unique(members, return_index=True)[1]
     basis = np.linalg.inv(np.linalg.qr(model.exog, mode="r")) * len(members) ** 0.5
     return SampledPopulation(
-        model.family,
-        names,
-        model.truth.params,
-        model.sigma,
-        model.exog[first] @ basis,
-        basis,
-        None if model.offset is None else model.offset[first],
-        None if model.fit is None else members,
-        truth,
-        np.vstack(source.directions(rows)),
-        None if cells is None else cells[first],
-        options.fraction * (len(names) + 1),
-        z_scored,
+        family=model.family,
+        names=names,
+        params=model.truth.params,
+        sigma=model.sigma,
+        exog=model.exog[first] @ basis,
+        basis=basis,
+        offset=None if model.offset is None else model.offset[first],
+        members=None if model.fit is None else members,
+        truth=truth,
+        directions=np.vstack(source.directions(rows)),
+        cells=None if cells is None else cells[first],
+        share=options.fraction * (len(names) + 1),
+        z_scored=z_scored,
     )
 
 
 def _cells(fit: Fit, used: set[str], options: Options) -> np.ndarray | None:
+    """Return each row's group in the prior of a test that uses these coefficients, if any."""
     positions = sorted(map(fit.names.index, used))
     found = cells_of(categorical_variables(fit, positions, bool(options.standardize)))
     return None if found is None else found.codes

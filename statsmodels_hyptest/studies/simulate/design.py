@@ -19,6 +19,7 @@ from ...models.adapters.links import LOG_ODDS, LOG_RATE
 from ...models.adapters.sample import has_exposure
 from ...options import DEFAULTS
 from ...priors.least_squares import independent_columns
+from ...report.summaries.simulate import describe_model
 from .population import MOST_PREDICTORS, read_values
 
 _FAMILIES = {
@@ -75,7 +76,7 @@ def read_design(design: Any, params: Any, sigma: float | None) -> TrueModel:
     columns = consecutive(model.exog, weights=model.weights if family == "WLS" else None)
     fit = Fit(None, None, model, Adapter(), names, np.zeros(k), np.eye(k), [columns])
     truth = Estimates(dict.fromkeys(names, 0), np.ones(k))
-    truth = truth.replace(model=f"{family} on simulated data", scale=_SCALES.get(family))
+    truth = truth.replace(model=describe_model(family), scale=_SCALES.get(family))
     true = _given_params(params, Source(truth, DEFAULTS, fit))
     if pilot is not None:
         true, sigma = _from_pilot(pilot, is_linear, true, sigma)
@@ -98,9 +99,8 @@ def _equal_groups(params: Any, sigma: float | None) -> TrueModel:
     means = read_values(params, "the groups' means by name, such as {'control': 0, 'drug': 0.5}")
     if not 1 <= len(means) <= MOST_PREDICTORS:
         raise ValueError(f"params must name from 1 to {MOST_PREDICTORS} groups, not {len(means)}.")
-    truth = Estimates(means, np.ones(len(means))).replace(
-        model="OLS on simulated data", cells=cells
-    )
+    truth = Estimates(means, np.ones(len(means)))
+    truth = truth.replace(model=describe_model("OLS"), cells=cells)
     return TrueModel("OLS", truth, sigma or 1.0, np.eye(len(means)))
 
 

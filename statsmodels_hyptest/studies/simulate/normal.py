@@ -13,9 +13,11 @@ from ...hypotheses import resolve_name
 from ...models import Estimates, named_intercepts, require_distinct
 from ...options import read_number
 from ...quantities.standardize import LEVEL, WITH_ERROR_OF_SDS, delta_slope_cov
+from ...report.summaries.simulate import describe_model
 from .population import MOST_PREDICTORS, Fits, read_values
 
 _LEVEL_NAME = re.compile(r"\[.*\]|\bC\(")
+# Correlations with a smaller eigenvalue count as collinear.
 _NEARLY_SINGULAR = 1e-8
 
 
@@ -39,7 +41,7 @@ class NormalPopulation(NamedTuple):
             sd = np.hypot(np.sqrt(slopes @ self.corr @ slopes), self.sigma)
             named = dict(zip(self.names[1:], slopes / sd, strict=True))
         estimates = Estimates(named, np.ones(len(named)), nobs, nobs - k)
-        estimates = estimates.replace(k=k, model="OLS on simulated data")
+        estimates = estimates.replace(k=k, model=describe_model("OLS"))
         if not standardize:
             return estimates
         scaling = WITH_ERROR_OF_SDS if standardize == "delta" else "standardized"
@@ -49,8 +51,14 @@ class NormalPopulation(NamedTuple):
     def fits(self, nobs: int, count: int, rng: np.random.Generator) -> Fits:
         """Return `count` fits, exactly as they are distributed."""
         params, cov = self._draw(nobs, count, rng)
-        ones = np.ones(count, int)
-        return Fits(params, cov, cov, ones[:, None, None], 0 * ones, ones > 0)
+        return Fits(
+            params,
+            cov,
+            prior_cov=cov,
+            variance_ratio=np.ones((count, 1, 1)),
+            lost=np.zeros(count, int),
+            is_testable=np.ones(count, bool),
+        )
 
     def _draw(self, nobs: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         p = len(self.corr)

@@ -11,7 +11,7 @@ import pandas as pd
 from ...models import Estimates, require_distinct
 from ...options import read_number
 
-# The time of a replicate grows with the cube of this.
+# The time of a replicate grows with the cube of the number of predictors.
 MOST_PREDICTORS = 200
 
 

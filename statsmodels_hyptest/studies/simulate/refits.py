@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-# A sample leaves a direction undetermined if it has this share of the best one's information.
+# A direction with less than this share of the best one's information is undetermined.
 _UNDETERMINED = 1e-7
 # Newton's method ends at a step of this squared length in standard errors. A separated direction
 # has by then lost its information, at a rate of 1/e a step.
@@ -87,6 +87,7 @@ def maximum_likelihood(
         moving = ((step * score).sum(axis=(1, 2)) > _CONVERGED) | np.any(unexplained)
         if not moving.all():
             active, totals = active[moving], totals[moving]
+            # What all samples share has a first axis of length 1, and stays as it is.
             offset, *rows = (a if len(a) < len(moving) else a[moving] for a in (offset, *sample))
             sample = DrawnRows(*rows)
         if not active.size:

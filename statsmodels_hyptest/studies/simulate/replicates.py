@@ -16,8 +16,10 @@ from ...priors.prior import RowPriors, priors_for
 from ...probability import Mass
 from .population import Population
 
+# The largest sample, which also stands for an infinite one where only the truth is wanted.
 MOST_NOBS = 10**12
-# A chunk's size follows from the design alone, so that n_jobs cannot change a result.
+# The most replicates in a chunk, and the most numbers in their covariances. A chunk's size follows
+# from the design alone, so that n_jobs cannot change a result.
 _CHUNK, _CHUNK_NUMBERS = 250, 1 << 20
 # Not every backend of joblib can hand over chunks as they finish, so they run in rounds, each
 # with this many for a worker.
@@ -61,7 +63,9 @@ class Experiment(NamedTuple):
         """Warn the caller of a public function once, if a test in some runs missed `rtol`."""
         masses = np.concatenate(runs, axis=2)
         fit, complexity = masses[:, :, ~np.isnan(masses[0, 0, :, 0])]
-        warn_if_inaccurate(Mass(*fit), Mass(*complexity), self.rows.labels, self.options, 3)
+        warn_if_inaccurate(
+            Mass(*fit), Mass(*complexity), self.rows.labels, self.options, stacklevel=3
+        )
 
     @property
     def least_nobs(self) -> int:
@@ -94,12 +98,11 @@ class Experiment(NamedTuple):
         self, nobs: int, wanted: np.ndarray, rng: np.random.Generator
     ) -> Iterator[tuple[np.ndarray, Batch]]:
         """Draw fits, and yield the wanted and testable ones by their number of coefficients."""
-        fits, template = (
-            self.population.fits(nobs, len(wanted), rng),
-            self.population.template(nobs),
-        )
+        fits = self.population.fits(nobs, len(wanted), rng)
+        template = self.population.template(nobs)
         wanted = wanted & fits.is_testable
         for lost in np.unique(fits.lost[wanted]).tolist():
             members, df = wanted & (fits.lost == lost), template.df_resid
             shared = template.replace(k=template.k - lost, df_resid=df and df + lost)
-            yield members, Batch(shared, *(part[members] for part in fits[:4]))
+            own = fits.params, fits.cov, fits.prior_cov, fits.variance_ratio
+            yield members, Batch(shared, *(part[members] for part in own))

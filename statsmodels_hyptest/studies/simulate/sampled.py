@@ -31,7 +31,8 @@ class SampledPopulation(NamedTuple):
         The rows in orthonormal columns, and the map from their coefficients to the model's.
     offset : ndarray, shape (r,), or None
     members : ndarray of int, or None
-        The distinct row that each of the table's is. None fills the rows equally, without drawing.
+        For each row of the user's table, its place in `exog`. None stands for equal groups, which
+        are filled without drawing.
     truth : Estimates
         The m coefficients that a hypothesis can use, at the values that the fits estimate.
     directions : ndarray, shape (any, m)
@@ -39,7 +40,7 @@ class SampledPopulation(NamedTuple):
     cells : ndarray of int, shape (r,), or None
         The group of each row, if the prior has groups.
     share : float
-        The observations that a t prior holds.
+        The number of observations that a t prior is worth.
     z_scored : ndarray of bool, shape (k,), or None
         The columns that are standardized, if the fits are.
     """

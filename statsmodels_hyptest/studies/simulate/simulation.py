@@ -112,15 +112,7 @@ class Simulation(report.Displayed):
         matplotlib.figure.Figure
         """
         kind = read_choice((*_FACTORS, "fit"), "kind", kind)
-        logs = self._logs[kind]
-        columns = {
-            f"{hypothesis.label}: {hypothesis.text}": logs[:, row]
-            for row, hypothesis in enumerate(self.rows.hypotheses)
-            if kind != "fit" or not hypothesis.has_equalities
-        }
-        if not columns:
-            raise ValueError("With equalities, fit is no probability. Plot a Bayes factor instead.")
-        return plots.plot_replicates(columns, kind, self.nobs, ax)
+        return plots.plot_replicates(self, self._logs[kind], kind, ax)
 
     @property
     def _is_testable(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +25,16 @@ from .reading import Member, Question, Reader
 
 # Fits that are read before any is tested: enough to fill batches where sample sizes vary.
 _WINDOW = 2000
-# A batch has this many fits over the square of the coefficients used, and so takes a fraction of a
+# With k coefficients in use, a batch has this number over k**2 fits, and takes a fraction of a
 # second. Its size must not follow from n_jobs, which would then change the random numbers.
 _BATCH_NUMBERS = 2000
+# On the progress bar, reading a fit and testing it count alike.
+_HALF = 0.5
+
+
+_SHARED = attrgetter(
+    "nobs", "df_resid", "k", "unit", "model", "cov_type", "scale", "scaling", "derivation"
+)
 
 
 class TestedBatch(NamedTuple):
@@ -50,7 +58,7 @@ class TestedBatch(NamedTuple):
     as_ratios: tuple[TestedBatch, ...]  # of each hypothesis that has another reading
 
 
-class Run:
+class Tabulator:
     """Reads fits a window at a time, and has the workers integrate them.
 
     Reading stays here: a fit is dearer to send than to read, and a generator need not be safe in
@@ -65,7 +73,7 @@ class Run:
         self.batches: list[TestedBatch] = []
         self._mistake: ValueError | None = None
 
-    def through(self, fits: Iterator[tuple[Hashable, Any]], n_jobs: int | None) -> None:
+    def run(self, fits: Iterator[tuple[Hashable, Any]], n_jobs: int | None) -> None:
         """Test or refuse every fit."""
         done = -1
         with Parallel(n_jobs) as parallel:
@@ -77,13 +85,14 @@ class Run:
                     raise self._mistake
 
     def _window(self, fits: Iterator[tuple[Hashable, Any]]) -> Iterator[Member]:
+        """Read the next fits, as many as memory allows, and yield those that are not refused."""
         numbers = 0
         for count, (name, fit) in enumerate(fits, start=1):
             place = len(self.names)
             self.names.append(name)
             self.responses.append(None)
             self.reasons.append(None)
-            self._progress.update(0.5)
+            self._progress.update(_HALF)
             try:
                 member = self._reader.member(place, fit)
             except ValueError as error:
@@ -103,7 +112,7 @@ class Run:
         for found, members in zip(parallel(jobs), batches, strict=True):
             if isinstance(found, TestedBatch):
                 self.batches.append(found)
-                self._progress.update(0.5 * len(members))
+                self._progress.update(_HALF * len(members))
             elif len(members) == 1:
                 self._refuse(members[0].place, found)
             else:  # One fit must not take the others with it.
@@ -112,7 +121,7 @@ class Run:
 
     def _refuse(self, place: int, error: ValueError) -> None:
         self.reasons[place] = str(error).partition("\n")[0]  # Carets do not suit a table.
-        self._progress.update(0.5)
+        self._progress.update(_HALF)
         if not isinstance(error, ModelError):
             self._mistake = self._mistake or error
 
@@ -129,10 +138,8 @@ def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
 
 def _shared(estimates: Estimates) -> Hashable:
     """Return all that a `Batch`, and its header, take from the first member."""
-    e, groups = estimates, estimates.groups
-    cells = groups and (groups.labels, groups.sizes.tobytes())
-    labels = e.unit, e.model, e.cov_type, e.scale, e.scaling, e.derivation
-    return e.nobs, e.df_resid, e.k, cells, labels
+    groups = estimates.groups
+    return _SHARED(estimates), groups and (groups.labels, groups.sizes.tobytes())
 
 
 def _stacked(members: Sequence[Member]) -> tuple[np.ndarray, Batch, Question, Options]:

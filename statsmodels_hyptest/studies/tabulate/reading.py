@@ -68,12 +68,9 @@ class Reader:
         return Member(place, source.estimates_for(question.rows), question, source.options)
 
     def _compiled(self, source: Source) -> _Compiled:
-        """Return the hypotheses of an earlier fit, if this one has all that they made use of."""
-        names, refused, vocabulary = (
-            source.estimates.names,
-            source.estimates.refused,
-            source.vocabulary,
-        )
+        """Compile the hypotheses, or reuse an earlier fit's if they would come out the same."""
+        names, refused = source.estimates.names, source.estimates.refused
+        vocabulary = source.vocabulary
         key = names, tuple(refused), tuple(vocabulary.aliases.items()), source.estimates.scale
         known = self._known.get(key)
         if known and (known.factors is None or known.factors == vocabulary.factors()):
@@ -91,10 +88,8 @@ class Reader:
         return compiled
 
     def _question(self, source: Source, hypotheses: tuple[Hypothesis, ...]) -> Question:
-        narrowed, count = (
-            source.narrowed(hypotheses + source.as_ratios(hypotheses))[1],
-            len(hypotheses),
-        )
+        _, narrowed = source.narrowed(hypotheses + source.as_ratios(hypotheses))
+        count = len(hypotheses)
         alone = self._options._replace(prior_weights=None)
         return Question(
             rows_of(narrowed[:count], self._options),

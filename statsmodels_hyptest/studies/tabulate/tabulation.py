@@ -29,7 +29,7 @@ from ...options import read_choice, read_jobs, read_options, takes_options
 from ...probability import Mass
 from ...report import plots
 from ...report.summaries.tabulate import summarize_tabulation
-from .batches import Run, TestedBatch
+from .batches import Tabulator, TestedBatch
 from .reading import Reader, named_fits
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class Tabulation(report.Displayed):
 
     @cached_property
     def reported(self) -> dict[str, Reported]:
-        """The same as the summary prints them: with bounds where a curved region is very rare."""
+        """The `figures` as the summary prints them: with bounds for very rare curved regions."""
         found = {n: np.array([*each, np.zeros_like(each.log)]) for n, each in self.figures.items()}
         for batch in (each for each in self.batches if np.isfinite(each.floors).any()):
             for name, fields in reported_figures(batch.masses, batch.floors, batch.weights).items():
@@ -240,12 +240,15 @@ def tabulate(
     chosen, n_jobs = read_options(options), read_jobs(n_jobs)
     named, seed = named_fits(fits), int(np.random.default_rng(chosen.rng).integers(2**63))
     with progress_bar("Tabulating", "fits", len(fits) if isinstance(fits, Sized) else None) as bar:
-        run = Run(Reader(hypotheses, chosen._replace(rng=seed)), seed, bar)
-        run.through(named, n_jobs)
-    if not run.names:
+        tabulator = Tabulator(Reader(hypotheses, chosen._replace(rng=seed)), seed, bar)
+        tabulator.run(named, n_jobs)
+    if not tabulator.names:
         raise ValueError("fits is empty. A generator is empty once it has been read: make it anew.")
     table = Tabulation(
-        tuple(run.names), tuple(run.responses), tuple(run.reasons), tuple(run.batches)
+        tuple(tabulator.names),
+        tuple(tabulator.responses),
+        tuple(tabulator.reasons),
+        tuple(tabulator.batches),
     )
     if len(refused := table.refused):
         warnings.warn(
@@ -254,6 +257,6 @@ def tabulate(
             f" The first is: {refused.iloc[0]}",
             stacklevel=2,
         )
-    masses = np.where(pd.isna(table._texts), 0.0, table._masses)
+    masses = np.where(pd.isna(table._texts), 0.0, table._masses)  # A missing row has no error.
     warn_if_inaccurate(Mass(*masses[0]), Mass(*masses[1]), table.labels, chosen, stacklevel=2)
     return table

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .canvas import DARK, open_rows, set_title
+from .canvas import DARK, open_rows, set_title, stride
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_ROWS = 40
+# With more predictors, a cell is too narrow for its number.
 _MOST_WRITTEN = 10
 
 
@@ -29,7 +30,7 @@ def plot_ranks(
     shades = LinearSegmentedColormap.from_list("shares", ["white", DARK])
     ranks = np.arange(1, count + 1)
     cells = ax.pcolormesh(ranks, np.arange(len(shares)), shares, cmap=shades, vmin=0)
-    ax.set_xticks(ranks[:: -(-count // _MOST_WRITTEN)])
+    ax.set_xticks(ranks[:: stride(count, _MOST_WRITTEN)])
     ax.set_xlabel(f"Rank by {ranked_by} (1 is the largest)")
     if count <= _MOST_WRITTEN:
         for row, column in np.argwhere(shares >= 0.005):

@@ -1,16 +1,13 @@
-"""Distributions over simulated replicates, and the power curve."""
+"""Distributions over simulated replicates."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from ..digits import format_setting
+from ..summaries.notes import MORE_DRAWS
 from .canvas import (
-    DARK,
     MEDIUM,
     add_legend,
     bayes_factor_axis,
@@ -24,21 +21,30 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ...studies import Simulation
+
 _MOST_LINES = 8
 _AGAINST = {"bf_unconstrained": "no constraints", "bf_complement": "the complement"}
+# The share of replicates at either end that the last bar takes in, so that the axis stays short.
 _TAIL = 0.005
 
 
 def plot_replicates(
-    columns: Mapping[str, np.ndarray], kind: str, nobs: int, ax: Axes | None = None
+    simulation: Simulation, figures: np.ndarray, kind: str, ax: Axes | None = None
 ) -> Figure:
-    """Draw a histogram of each named column of logs: of fits, or of one of the Bayes factors."""
+    """Draw each hypothesis's histogram of the log `figures`, of shape (replicates, rows)."""
+    columns = {
+        f"{hypothesis.label}: {hypothesis.text}": figures[:, row]
+        for row, hypothesis in enumerate(simulation.rows.hypotheses)
+        if kind != "fit" or not hypothesis.has_equalities
+    }
+    if not columns:
+        raise ValueError("With equalities, fit is no probability. Plot a Bayes factor instead.")
     names = list(columns)[:_MOST_LINES]
     logs = np.array([columns[name] for name in names])
     if np.isnan(logs).any() or not np.isfinite(logs).any():
         raise ValueError(
-            "These Bayes factors are unknown, because too few draws were counted. Leave out"
-            ' method="sampling", or raise draws.'
+            f"These Bayes factors are unknown, because too few draws were counted. {MORE_DRAWS}"
         )
     reps = logs.shape[1]
     bins = int(np.clip(reps**0.5, 8, 60))
@@ -60,7 +66,7 @@ def plot_replicates(
             ax.stairs(shares, edges, fill=True, color=MEDIUM)
         handles.append(ax.stairs(shares, edges, linewidth=1.4, **style))
     ax.set_ylabel("Share of replicates")
-    title = [f"{reps} replicates with n = {nobs}"]
+    title = [f"{reps} replicates with n = {simulation.nobs}"]
     if kind == "fit":
         ax.set(xlim=(0, 1), xlabel="Posterior probability of the hypothesis (fit)")
     else:
@@ -70,29 +76,4 @@ def plot_replicates(
         title.append(f"The first {len(names)} of {len(columns)} hypotheses")
     set_title(ax, *title)
     add_legend(ax, handles, names)
-    return figure
-
-
-def plot_power(
-    curve: pd.DataFrame, target: float, nobs: int | None, title: str, ax: Axes | None = None
-) -> Figure:
-    """Draw the columns ``power`` and ``error`` over the sample sizes in the index."""
-    from matplotlib.ticker import LogLocator
-
-    figure, ax = open_axes(ax, 4.6)
-    sizes, (power, error) = curve.index.to_numpy(), curve[["power", "error"]].to_numpy().T
-    low, high = np.clip([power - 1.96 * error, power + 1.96 * error], 0, 1)
-    handles = {
-        "Power": ax.plot(sizes, power, color=DARK, marker="o", markersize=3)[0],
-        "95% band": ax.fill_between(sizes, low, high, color=MEDIUM, alpha=0.6, linewidth=0),
-        f"Target {target:g}": ax.axhline(target, color="black", linestyle="--", linewidth=0.9),
-    }
-    if nobs is not None:
-        handles[f"n = {nobs}"] = ax.axvline(nobs, color="black", linestyle=":")
-    ax.set(xscale="log", ylim=(-0.02, 1.02), xlabel="Sample size", ylabel="Power")
-    ax.minorticks_off()
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes[-1] < 300 * sizes[0] else (1,)))
-    ax.xaxis.set_major_formatter(lambda size, _: format_setting(size))
-    set_title(ax, title, *["No sample size will do"] * (nobs is None))
-    add_legend(ax, list(handles.values()), list(handles), columns=len(handles))
     return figure

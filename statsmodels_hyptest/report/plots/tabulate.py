@@ -21,6 +21,7 @@ from .canvas import (
     line_style,
     open_axes,
     set_title,
+    stride,
 )
 
 if TYPE_CHECKING:
@@ -69,6 +70,6 @@ def _place_fits(ax: Axes, names: Sequence[Any]) -> tuple[np.ndarray, bool]:
     rise = len(numbers) == len(names) and all(a < b for a, b in pairwise(numbers))
     if rise and numbers != places.tolist():
         return np.array(numbers), True
-    ticks = places[:: -(-len(names) // _MOST_TICKS)]
+    ticks = places[:: stride(len(names), _MOST_TICKS)]
     ax.set_xticks(ticks, [label(str(names[tick]), 72 // len(ticks)) for tick in ticks])
     return places, False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,23 +14,29 @@ from .canvas import (
     line_style,
     open_rows,
     set_title,
+    stride,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ...studies import Combination
+
 _MOST_LINES = 6
 _MOST_NAMED = 40
 
 
-def plot_studies(
-    studies: Sequence[str], names: Sequence[str], logs: np.ndarray, ax: Axes | None = None
-) -> Figure:
-    """Draw log Bayes factors against no constraints, with shape (studies, hypotheses)."""
+def plot_combination(combination: Combination, ax: Axes | None = None) -> Figure:
+    """Draw each study's Bayes factors against no constraints, and their running products."""
+    studies, labels = list(combination.tests), combination.labels
+    if labels[combination.hypothesis_count :] == ("Hu",):  # Its Bayes factor is always 1.
+        labels = labels[:-1]
+    names = [f"{label}: {text}" for label, text in zip(labels, combination.texts, strict=False)]
+    logs = combination.figures["bf_unconstrained"].log[:, : len(labels)]
     shown = highest(logs.sum(axis=0), _MOST_LINES)
     legend = [names[row] for row in shown]
-    step = -(-len(studies) // _MOST_NAMED)
+    step = stride(len(studies), _MOST_NAMED)
     named = studies[::step]
     pitch = 0.3 + (0.8 + legend_height(legend)) / len(named)
     figure, ax = open_rows(ax, named, pitch)
