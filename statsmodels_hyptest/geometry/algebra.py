@@ -13,7 +13,7 @@ LARGEST = 1e100
 # The relative error that a few roundings leave, and the decimals that a typed number may have.
 _NOISE = 6e-16
 _DECIMALS = 12
-# As many as a hypothesis may have coefficients.
+# The signs that `linear_pieces` turns one at a time: as many as a hypothesis has coefficients.
 _MOST_FLIPS = 200
 
 
@@ -58,8 +58,10 @@ def has_constant(form: Form) -> bool:
 
 def check_range(form: Form, scale: float = 1.0) -> None:
     """Raise `OverflowError` if fixing the signs under ``abs`` would take a weight out of range."""
-    for _, weight in (*form.linear, (-1, form.constant or 1 / scale)):
+    for _, weight in form.linear:
         in_range(weight * scale)
+    if form.constant:
+        in_range(form.constant * scale)
     for inner, weight in form.absolute:
         check_range(inner, in_range(weight * scale))
 

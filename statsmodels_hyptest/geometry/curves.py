@@ -21,6 +21,8 @@ from .form import Form
 _T = TypeVar("_T")
 # Enough points to meet a tie that holds for one in 32 choices of signs.
 _PROBES = 1024
+# Rounding ties a point now and then, where one term dwarfs the others, but not this share of them.
+_TIED_SHARE = 0.02
 
 
 class Undefined(ArithmeticError):
@@ -87,6 +89,11 @@ class Curve(NamedTuple):
 Expression: TypeAlias = Form | Curve
 
 
+def alone(term: Operation, weight: float = 1.0) -> Curve:
+    """Return the curve that has just one term."""
+    return Curve(Form(), ((term, weight),))
+
+
 def total(parts: Iterable[Expression]) -> Expression:
     """Return the sum of expressions."""
     forms: list[Form] = []
@@ -132,7 +139,7 @@ def exp(expression: Expression) -> Expression:
     """Return ``exp(expression)``."""
     if (value := _number(expression)) is not None:
         return algebra.number(algebra.in_range(math.exp(value)))
-    return _alone(Operation("exp", (expression,)))
+    return alone(Operation("exp", (expression,)))
 
 
 def log(expression: Expression) -> Expression:
@@ -142,7 +149,7 @@ def log(expression: Expression) -> Expression:
         raise Undefined
     if low == high:
         return algebra.number(math.log(low))
-    return _alone(Operation("log", (expression,)))
+    return alone(Operation("log", (expression,)))
 
 
 def absolute_value(expression: Expression) -> Expression:
@@ -153,7 +160,7 @@ def absolute_value(expression: Expression) -> Expression:
     if low >= 0 or high <= 0:
         return expression if low >= 0 else expression.scaled(-1.0)
     weight = _leading_weight(expression)
-    return _alone(Operation("abs", (rescaled(expression, 1.0, weight),)), abs(weight))
+    return alone(Operation("abs", (rescaled(expression, 1.0, weight),)), abs(weight))
 
 
 def norm(components: Sequence[Expression]) -> Expression:
@@ -162,11 +169,9 @@ def norm(components: Sequence[Expression]) -> Expression:
     rest = math.hypot(*[_number(each) or 0.0 for each in components])
     if rest or not varying:
         varying.append(algebra.number(rest))
-    return (
-        absolute_value(varying[0])
-        if len(varying) == 1
-        else _alone(Operation("norm", tuple(varying)))
-    )
+    if len(varying) == 1:
+        return absolute_value(varying[0])
+    return alone(Operation("norm", tuple(varying)))
 
 
 def bounds(expression: Expression | Operation) -> tuple[float, float]:
@@ -193,7 +198,7 @@ def degree(expression: Expression) -> float | None:
     """Return p if multiplying all coefficients by c > 0 multiplies the value by ``c ** p``."""
     form, terms = (expression, ()) if isinstance(expression, Form) else expression
     found = {degree(inner) for inner, _ in form.absolute}
-    found |= {p for p, is_there in enumerate([form.constant, form.linear]) if is_there}
+    found |= {p for p, part in [(0, form.constant), (1, form.linear)] if part}
     for term, _ in terms:
         known = [p for p in map(degree, term.operands) if p is not None]
         if len(known) < len(term.operands):
@@ -211,9 +216,8 @@ def has_ties(curve: Curve) -> bool:
     used = sorted(curve.coefficients())
     x = np.zeros((used[-1] + 1, _PROBES))
     x[used] = rng.standard_normal((len(used), _PROBES))
-    size = sum(np.abs(_alone(*each).evaluate(x)) for each in curve.terms)
-    # Rounding ties a point now and then, where one term dwarfs the others.
-    return bool(np.mean(np.abs(curve.evaluate(x)) < 1e-14 * size) > 0.02)
+    size = sum(np.abs(alone(*each).evaluate(x)) for each in curve.terms)
+    return bool(np.mean(np.abs(curve.evaluate(x)) < 1e-14 * size) > _TIED_SHARE)
 
 
 def _product(factors: Iterable[tuple[Expression, float]]) -> Expression:
@@ -227,13 +231,14 @@ def _product(factors: Iterable[tuple[Expression, float]]) -> Expression:
         if (is_root and bounds(base)[0] < 0) or (exponent < 0 and base == Form()):
             raise Undefined
         if (value := _number(base)) is not None:
-            scale *= value and algebra.in_range(value**exponent) if exponent else 1.0
+            if exponent:
+                scale *= value and algebra.in_range(value**exponent)
             continue
         weight = abs(_leading_weight(base)) if is_root else _leading_weight(base)
         scale *= algebra.in_range(weight**exponent)
         base = rescaled(base, 1.0, weight)
         term = base.terms[0][0] if isinstance(base, Curve) else None
-        if term and term.function == "product" and base == _alone(term) and not is_root:
+        if term and term.function == "product" and base == alone(term) and not is_root:
             pending += zip(term.operands, [exponent * each for each in term.powers], strict=True)
         else:
             powers[base] = algebra.tidy(powers.get(base, 0.0) + exponent, abs(exponent))
@@ -241,9 +246,8 @@ def _product(factors: Iterable[tuple[Expression, float]]) -> Expression:
     if not kept:
         return algebra.number(scale and algebra.in_range(algebra.tidy(scale)))
     bases, exponents = zip(*kept, strict=True)
-    return rescaled(
-        bases[0] if exponents == (1,) else _alone(Operation("product", bases, exponents)), scale
-    )
+    whole = bases[0] if exponents == (1,) else alone(Operation("product", bases, exponents))
+    return rescaled(whole, scale)
 
 
 def _product_bounds(
@@ -267,10 +271,6 @@ def _leading_weight(expression: Expression) -> float:
     if isinstance(expression, Form):
         return algebra.leading_weight(expression)
     return expression.terms[0][1]
-
-
-def _alone(term: Operation, weight: float = 1.0) -> Curve:
-    return Curve(Form(), ((term, weight),))
 
 
 def _in_order(weighted: list[tuple[_T, float]]) -> tuple[tuple[_T, float], ...]:

@@ -39,7 +39,7 @@ def factors(expression: Expression, steps: int = _MOST_STEPS) -> list[SignFactor
         return [SignFactor(expression)]
     terms = _monomials(expression)
     term, weight = expression.terms[0]
-    if terms == [(weight, {Curve(Form(), ((term, 1.0),)): 1.0})]:
+    if terms == [(weight, {curves.alone(term): 1.0})]:
         return [SignFactor(number(weight) if term.function == "exp" else expression)]
     bases = dict.fromkeys(base for _, powers in terms for base in powers)
     least = {base: min(powers.get(base, 0.0) for _, powers in terms) for base in bases}
@@ -87,7 +87,7 @@ def _monomials(curve: Curve) -> list[tuple[float, _Powers]]:
     found: list[tuple[float, _Powers]] = []
     for term, weight in curve.terms:
         powers: _Powers = {}
-        for base, power in _bases(Curve(Form(), ((term, 1.0),)), 1.0, False):
+        for base, power in _bases(curves.alone(term), 1.0, is_absolute=False):
             powers[base] = powers.get(base, 0.0) + power
         found.append((weight, {base: power for base, power in powers.items() if power}))
     if not is_constant(curve.form):
@@ -111,6 +111,7 @@ def _bases(base: Expression, power: float, is_absolute: bool) -> Iterator[tuple[
 
 
 def _lone_term(expression: Expression) -> Operation | None:
+    """Return the term, if the expression is nothing but one with a weight of 1."""
     if isinstance(expression, Form) or expression.form != Form() or expression.terms[1:]:
         return None
     term, weight = expression.terms[0]
@@ -123,6 +124,7 @@ def _exponent(base: Expression) -> Expression | None:
 
 
 def _divided(weight: float, powers: _Powers, shared: _Powers) -> Expression:
+    """Return a term of a sum, divided by what all its terms share."""
     left = {base: powers.get(base, 0.0) - shared.get(base, 0.0) for base in powers | shared}
     parts = [(base, power) for base, power in left.items() if power]
     return curves.rescaled(_product(parts), weight)
@@ -130,7 +132,9 @@ def _divided(weight: float, powers: _Powers, shared: _Powers) -> Expression:
 
 def _product(parts: Sequence[tuple[Expression, float]]) -> Expression:
     raised = [base if p == 1 else curves.power(base, number(p)) for base, p in parts]
-    return curves.product(raised) if raised[1:] else raised[0] if raised else number(1.0)
+    if len(raised) > 1:
+        return curves.product(raised)
+    return raised[0] if raised else number(1.0)
 
 
 def _of_power(base: Expression, power: float, steps: int) -> list[SignFactor]:

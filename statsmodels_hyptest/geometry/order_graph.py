@@ -19,7 +19,15 @@ _NO_NODES: frozenset[int] = frozenset()
 
 
 class OrderGraph:
-    """What is known of the quantities: which exceed which, and the bounds of each."""
+    """What is known of the quantities: which exceed which, and the bounds of each.
+
+    Attributes
+    ----------
+    above, below : list of frozenset
+        For each quantity, by its number, those that are known to be larger, and smaller.
+    is_complete : bool
+        Whether the quantities vary independently, so that the graph shows all that follows.
+    """
 
     def __init__(self) -> None:
         self.above: list[frozenset[int]] = []

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from . import curves
-from .algebra import absolute_value, rescaled, total
+from .algebra import absolute_value, coefficient, rescaled, total
 from .budget import Budget
 from .curves import Expression, Operation
 from .factors import factors, where_positive
@@ -39,7 +39,7 @@ def relaxed(region: Region, budget: Budget) -> Region:
         if term.function == "abs":
             return absolute_value(as_form(term.operands[0]))
         if term not in variables:
-            variables[term] = Form(((_FIRST_VARIABLE + len(variables), 1.0),))
+            variables[term] = coefficient(_FIRST_VARIABLE + len(variables))
             facts.extend(_facts(term, variables[term]))
         return variables[term]
 
@@ -55,7 +55,7 @@ def _facts(term: Operation, variable: Form) -> list[Region]:
         if math.isfinite(end)
     ]
     if term.function == "product" and not facts:
-        found = [each for each, _ in factors(curves.Curve(Form(), ((term, 1.0),)))]
+        found = [each for each, _ in factors(curves.alone(term))]
         signed = [each for each in found if curves.bounds(each)[0] < 0]
         linear = [each for each in signed if isinstance(each, Form) and not each.absolute]
         if len(linear) == len(signed) <= _MOST_FACTORS:

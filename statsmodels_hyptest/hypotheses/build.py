@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..geometry import AllOf, Expression, Form, Piece, curves, joined
+from ..geometry.algebra import coefficient
 from .hypothesis import Constraint, Hypothesis
 from .syntax.names import NUMERAL, Names, quote
 from .vocabulary import NAMES_ONLY
@@ -19,7 +20,7 @@ def quantities(names: Sequence[str], absolute: bool) -> list[Quantity]:
     found: list[Quantity] = []
     for position, name in enumerate(names):
         is_doubtful = mimic_syntax or not name.strip() or NUMERAL.fullmatch(name)
-        form, text = Form(((position, 1.0),)), quote(name) if is_doubtful else name
+        form, text = coefficient(position), quote(name) if is_doubtful else name
         found.append((Form((), ((form, 1.0),)), f"abs({text})") if absolute else (form, text))
     return found
 

@@ -64,13 +64,11 @@ def compile_hypotheses(
 def _entries(hypotheses: object) -> list[tuple[str | None, str]]:
     """Return each string with its label, if the user gave one."""
     entries: list[tuple[str | None, object]]
-    if isinstance(hypotheses, str):
-        entries = [(None, hypotheses)]
-    elif isinstance(hypotheses, Mapping):
+    if isinstance(hypotheses, Mapping):
         entries = list(zip(_labels(hypotheses), hypotheses.values(), strict=True))
     elif isinstance(hypotheses, set | frozenset):
         raise HypothesisError("A set of hypotheses has no order to label them by. Pass a list.")
-    elif isinstance(hypotheses, Iterable) and not isinstance(hypotheses, bytes):
+    elif isinstance(hypotheses, Iterable) and not isinstance(hypotheses, str | bytes):
         entries = [(None, text) for text in hypotheses]
     else:
         entries = [(None, hypotheses)]
@@ -143,6 +141,7 @@ def _compiled(label: str, tokens: list[Token], text: str, names: Names) -> Hypot
 
 
 def _is_range(leaf: Comparison, solver: Solver) -> bool:
+    """Tell whether a comparison is an equality that holds over a whole range of values."""
     form = leaf.form
     if leaf.relation != "=" or not isinstance(form, Form):
         return False

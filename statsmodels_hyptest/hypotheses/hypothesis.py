@@ -56,7 +56,8 @@ class Hypothesis:
     expansions : tuple of Expansion
         The terms, prefixes, reference levels and trends in the text.
     compared_with_one : tuple of str
-        The bare names in chains with a 1, or around 1. On a log scale, ratios may be meant.
+        The names that it compares directly with 1, or with bounds on either side of 1. If they
+        are logs, the user may have meant their ratios.
     as_ratios : str
         The text with ``exp`` around those names, or empty.
     only_sized : tuple of int

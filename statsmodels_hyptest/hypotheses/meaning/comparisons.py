@@ -31,23 +31,14 @@ def junction(kind: type[AllOf | AnyOf], found: list[Condition]) -> Condition:
     """Return conditions joined and flattened; a lone one stands bare."""
     if len(found) == 1:
         return found[0]
-    parts: list[Condition] = []
-    for condition in found:
-        parts += (
-            condition.parts
-            if isinstance(condition, Junction) and condition.kind is kind
-            else [condition]
-        )
-    return Junction(kind, parts)
+    return Junction(kind, [part for condition in found for part in conditions(condition, kind)])
 
 
-def conditions(condition: Condition) -> list[Condition]:
-    """Return the parts that must all hold."""
-    return (
-        condition.parts
-        if isinstance(condition, Junction) and condition.kind is AllOf
-        else [condition]
-    )
+def conditions(condition: Condition, kind: type[AllOf | AnyOf] = AllOf) -> list[Condition]:
+    """Return the parts that must all hold, or with `AnyOf` those of which one must."""
+    if isinstance(condition, Junction) and condition.kind is kind:
+        return condition.parts
+    return [condition]
 
 
 def comparisons(condition: Condition) -> list[Comparison]:

@@ -63,6 +63,8 @@ def read(tokens: Sequence[Token], text: str, names: Names) -> Reading:
 
 
 class _Writer:
+    """Writes out the conditions of one hypothesis, and counts its constraints."""
+
     def __init__(self, values: Values) -> None:
         self.compared_with_one: dict[Token, None] = {}
         self._values = values
@@ -119,10 +121,9 @@ class _Writer:
                 message = "It is unclear whether these are in order too. Write a < (b, c) < d."
                 raise self._values.fault(message, item.first, item.stop)
             # The number in increasing(0, g) is the reference level that g brings itself.
-            shared = values and values[-1].expression == members[0].expression
-            values += (
-                members[1:] if shared and not members[0].expression.coefficients() else members
-            )
+            first = members[0].expression
+            is_repeated = values and values[-1].expression == first and not first.coefficients()
+            values += members[1:] if is_repeated else members
         self._require_coefficient(node)
         if len(values) < 2:
             message = f"{node.kind}() needs two or more values, as in {node.kind}(0, a)."

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ...errors import HypothesisError, ModelError, shortened
 from ...geometry import Budget, Curve, Expression, Form, OutOfWork, curves
-from ...geometry.algebra import LARGEST, in_range, number
+from ...geometry.algebra import LARGEST, coefficient, in_range, number
 from ..hypothesis import Expansion
 from ..messages import fault
 from ..syntax.names import Names
@@ -54,7 +54,10 @@ class Values:
         return spelled(self.tokens[node.first : node.stop])
 
     def count(self, group: Sequence[Value], repeats: int, node: Node) -> None:
-        """Bound the work that groups and curves multiply; the text's length bounds the rest."""
+        """Charge for using each value `repeats` times, and refuse what expands too far.
+
+        Only groups and curves count, since the length of the text bounds all other work.
+        """
         if repeats == 1 == len(group) and not group[0].depth:
             return
         costs = [
@@ -105,7 +108,7 @@ class Values:
 
     def _coefficient(self, position: int, text: str) -> Value:
         self.named.add(position)
-        form = Form(((position, 1.0),))
+        form = coefficient(position)
         if self._is_absolute:
             return Value(Form((), ((form, 1.0),)), f"abs({text})")
         return Value(form, text)

@@ -66,19 +66,18 @@ def _simplest(expression: Expression, with_ties: bool, budget: Budget, splits: i
 def _signs(factor: Expression, with_ties: bool, budget: Budget) -> tuple[Region, Region]:
     """Return where a factor is positive, and where it is negative."""
     if isinstance(factor, Form):
-        return region_of(factor, with_ties, budget), region_of(
-            factor.scaled(-1.0), with_ties, budget
-        )
+        negated = factor.scaled(-1.0)
+        return region_of(factor, with_ties, budget), region_of(negated, with_ties, budget)
     low, high = curves.bounds(factor)
     positive = EVERYTHING if low >= 0 else NOTHING if high <= 0 else factor
     return positive, complement(positive)
 
 
 def _by_cases(curve: Curve, with_ties: bool, budget: Budget, splits: int) -> Region:
-    """Write an absolute value as the larger of two, if that leaves fewer curves than two."""
+    """Split on the sign under an ``abs``, if at most one of the two cases is still curved."""
     for term, weight in curve.terms:
         if term.function == "abs":
-            rest = curves.total([curve, Curve(Form(), ((term, -weight),))])
+            rest = curves.total([curve, curves.alone(term, -weight)])
             cases = [
                 curves.total([rest, curves.rescaled(term.operands[0], sign * weight)])
                 for sign in (1.0, -1.0)

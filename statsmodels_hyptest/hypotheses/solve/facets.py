@@ -79,6 +79,7 @@ def _without_abs(form: Expression, budget: Budget) -> Region:
 
 
 def _plane(form: Form) -> Form:
+    """Return the form at the one scale that all forms of its hyperplane share."""
     return rescaled(form, 1.0, leading_weight(form))
 
 

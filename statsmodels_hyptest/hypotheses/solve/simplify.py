@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain
 
 from ...geometry import (
+    EVERYTHING,
     NOTHING,
     AllOf,
     AnyOf,
@@ -47,12 +48,10 @@ def simplified(region: Region, search: Budget, tidying: Budget) -> Region:
     if is_empty(AllOf(tuple(parts)), search):
         return NOTHING
     if len(parts) == 1 and is_empty(complement(parts[0]), search):
-        return joined(AllOf, ())
+        return EVERYTHING
     shorter = _without_implied(parts, [], tidying)
     # Dropping a constraint from one alternative widens it, so that it may now hold another.
-    while len(leaves(shorter)) < len(leaves(region)) and len(conjuncts(shorter)) < len(
-        leaves(shorter)
-    ):
+    while len(conjuncts(shorter)) < len(leaves(shorter)) < len(leaves(region)):
         region, shorter = shorter, _without_implied(list(conjuncts(shorter)), [], tidying)
     return shorter
 

@@ -34,7 +34,19 @@ _OPERATORS = re.compile(rf"[-+*/<>≤≥=&,;|()\s]+|\b{_KEYWORD}", re.IGNORECASE
 
 
 class Names:
-    """The names that a model prints, both usable and refused."""
+    """The names that a model prints, both usable and refused.
+
+    Attributes
+    ----------
+    positions : dict
+        Where each usable name is among the coefficients.
+    known : set of str
+        The usable names, the refused ones and the aliases.
+    characters : str
+        All of those, one a line, for a quick look at what they hold.
+    mimic_syntax : bool
+        Whether any of them could pass for a piece of a hypothesis, as ``a-b`` could.
+    """
 
     def __init__(
         self, names: Sequence[str], refused: Mapping[str, str], vocabulary: Vocabulary
@@ -51,7 +63,7 @@ class Names:
 
     @cached_property
     def lower_case(self) -> str:
-        """All names in lower case, for a quick look at what they hold."""
+        """The `characters` in lower case."""
         return self.characters.lower()
 
     @property

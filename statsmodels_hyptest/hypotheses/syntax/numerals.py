@@ -1,4 +1,4 @@
-"""Refusing digits that read in two ways."""
+"""Refusing digits that can be read in two ways, such as a coefficient that is named 1."""
 
 from __future__ import annotations
 
