@@ -19,6 +19,11 @@ def log_sum(logs: np.ndarray, axis: int = -1) -> np.ndarray:
     return np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
 
 
+def effective_size(log_weights: np.ndarray) -> np.ndarray:
+    """Return how many equally weighted points those on the last axis are worth (Kish's formula)."""
+    return np.exp(2 * log_sum(log_weights) - log_sum(2 * log_weights))
+
+
 def log_difference(larger: np.ndarray | float, smaller: np.ndarray) -> np.ndarray:
     """Return ``log(exp(larger) - exp(smaller))``, or -inf where that is not positive."""
     return larger + np.log(-np.expm1(np.fmin(smaller - larger, 0.0)))

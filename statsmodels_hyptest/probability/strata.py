@@ -205,18 +205,34 @@ def add_up(
             is_known = (log > -np.inf) & (doubt < 1)
             return np.minimum(log, 0.0), np.where(is_known, np.hypot(error, doubt), np.inf)
 
-        # Neyman's allocation, for the median problem.
-        costs = np.array([stratum.cost for stratum in strata])[:, None]
-        spread = np.sqrt(variances * drawn)[:, active]
-        wanted = spread / np.sqrt(costs) * (spread * np.sqrt(costs)).sum(axis=0)
-        growth = np.minimum(wanted / allowed[active] ** 2 / drawn[:, active], MOST_GROWTH)
-        growth = np.sort(growth, axis=1)[:, len(active) // 2]
-        growth = np.where((growth > 1) | (growth == growth.max()), growth**GROWTH_POWER, 0.0)
-        asked = (np.maximum(growth, LEAST_GROWTH) - 1) * drawn[:, active[0]] * (growth > 0)
-        asked *= min(work.left / (RUNS * len(active) * (asked @ costs[:, 0])), 1.0)
-        lengths = [
-            min(max(1 << round(math.log2(length)), stratum.first_length), stratum.longest)
-            if length > 1
-            else stratum.first_length * bool(length)
-            for stratum, length in zip(strata, asked, strict=True)
-        ]
+        lengths = _next_lengths(
+            strata, variances[:, active], drawn[:, active], allowed[active], work.left
+        )
+
+
+def _next_lengths(
+    strata: Sequence[Estimator],
+    variances: np.ndarray,
+    drawn: np.ndarray,
+    allowed: np.ndarray,
+    work_left: float,
+) -> list[int]:
+    """Return each stratum's next length of run, or 0, by Neyman's allocation.
+
+    `variances` and the lengths `drawn` so far have shape (strata, problems). All problems get the
+    lengths that suit the median one.
+    """
+    costs = np.array([stratum.cost for stratum in strata])[:, None]
+    spread = np.sqrt(variances * drawn)
+    wanted = spread / np.sqrt(costs) * (spread * np.sqrt(costs)).sum(axis=0)
+    growth = np.minimum(wanted / allowed**2 / drawn, MOST_GROWTH)
+    growth = np.sort(growth, axis=1)[:, len(allowed) // 2]
+    growth = np.where((growth > 1) | (growth == growth.max()), growth**GROWTH_POWER, 0.0)
+    asked = (np.maximum(growth, LEAST_GROWTH) - 1) * drawn[:, 0] * (growth > 0)
+    asked *= min(work_left / (RUNS * len(allowed) * (asked @ costs[:, 0])), 1.0)
+    return [
+        min(max(1 << round(math.log2(length)), stratum.first_length), stratum.longest)
+        if length > 1
+        else stratum.first_length * bool(length)
+        for stratum, length in zip(strata, asked, strict=True)
+    ]

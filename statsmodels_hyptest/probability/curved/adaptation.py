@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..logs import log_sum
+from ..logs import effective_size, log_sum
 from ..work import Work
 from .depth import Depth
 from .particles import Particles
@@ -16,7 +16,7 @@ from .proposal import TMixture, fitted
 FIRST_POINTS, MOST_POINTS, MOST_ROUNDS = 4096, 16384, 12
 # A proposal needs no further round once this many points do the work of one exact draw.
 EFFICIENT = 4
-# Nor once it rests on this many effective points for each dimension, and for three more.
+# Nor once it rests on this many times (dimension + 3) effective points.
 AMPLE = 60
 # The share of points from the distribution itself, which can show a mode that was missed.
 DEFENSIVE = 0.05
@@ -40,7 +40,7 @@ def adapted(
             break
         logs = proposal.log_weights(y, df)
         log_mass = float(log_sum(logs)) - math.log(count)
-        effective = math.exp(2 * log_sum(logs) - log_sum(2 * logs))
+        effective = effective_size(logs)
         if effective * EFFICIENT > count:
             break
         # The largest weights are levelled, so that a poor proposal still has points to learn from.
@@ -56,5 +56,6 @@ def adapted(
         proposal = fitted(y, weights, df, work.rng)
         if has_arrived and (effective > AMPLE * (len(y) + 3) or count == MOST_POINTS):
             break
-        count *= 1 + has_arrived
+        if has_arrived:
+            count *= 2
     return proposal.with_standard(DEFENSIVE), log_mass

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...geometry import AllOf, AnyOf, Region, conjuncts, is_empty, joined
 from ..frame import Frame
-from ..logs import log_sum
+from ..logs import effective_size
 from ..strata import RUNS, Points, Round
 from ..work import NORMAL_COST, Work
 from .adaptation import adapted
@@ -31,7 +31,7 @@ GAP_WEIGHT = 2000
 # dimension for each effective point. A pilot with runs of this length tells.
 TILTED_WASTE, TILTED_PILOT = 4, 512
 # The microseconds of the longest round, and the size of the largest arrays in it.
-ROUND_COST, NUMBERS_AT_ONCE = 4e4, 150_000
+ROUND_COST, ROUND_NUMBERS = 4e4, 150_000
 
 # Points (dimension, n) in a region, log weights that add up to an estimate in each run, and runs.
 Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -69,7 +69,7 @@ class CurvedStratum:
         self.cost = source.cost + sum(NORMAL_COST + rival.cost for rival in rivals) / 2
         self.first_length = source.first_length
         self.longest = max(_power_of_two(ROUND_COST / RUNS / self.cost), self.first_length)
-        self._at_once = max(_power_of_two(NUMBERS_AT_ONCE / RUNS / (size + 4)), self.first_length)
+        self._at_once = max(_power_of_two(ROUND_NUMBERS / RUNS / (size + 4)), self.first_length)
 
     def sample(self, problems: np.ndarray, length: int) -> Round:
         """Return `RUNS` independent estimates for the one problem."""
@@ -130,10 +130,8 @@ def strata_of(region: Region, frame: Frame, work: Work, crowd: int = 1) -> list[
         if work.left <= 0:
             return []
         rivals = [each for each in depths if each is not depth]
-        for source in _tilted(depth, frame, work) or _mixture_and_gaps(
-            depth, frame.df, work, crowd
-        ):
-            strata.append(CurvedStratum(source, depth, rivals, frame, work))
+        sources = _tilted(depth, frame, work) or _mixture_and_gaps(depth, frame.df, work, crowd)
+        strata += [CurvedStratum(source, depth, rivals, frame, work) for source in sources]
     return strata
 
 
@@ -185,7 +183,7 @@ def _tilted(depth: Depth, frame: Frame, work: Work) -> list[PointSource]:
         return y[:, inside], logs[inside] - math.log(length), inside % RUNS
 
     logs = np.append(sample(TILTED_PILOT)[1], -np.inf)
-    effective = np.exp(2 * log_sum(logs) - log_sum(2 * logs))
+    effective = effective_size(logs)
     is_better = effective * TILTED_WASTE * depth.dimension > RUNS * TILTED_PILOT
     return [PointSource(sample, cost, PILOT_LENGTH, tilt.log_bound)] if is_better else []
 
@@ -216,11 +214,13 @@ def _mixture_and_gaps(depth: Depth, df: float | None, work: Work, crowd: int) ->
         return y[:, inside], logs, inside // (y.shape[1] // RUNS)
 
     # The mixture was fitted to the first particles, so only others can show what it lacks.
-    unused = [found := in_gaps(search.population(search.length))]
+    found = in_gaps(search.population(search.length))
+    unused = [found]
 
     def above_cap(length: int) -> Sample:
         return unused.pop() if unused else in_gaps(search.population(length))
 
     mixture = PointSource(below_cap, cost, 4 * PILOT_LENGTH)
-    gaps = PointSource(above_cap, particle_cost, search.length, first.log_mass, len(found[1]) > 0)
+    holds_mass = len(found[1]) > 0
+    gaps = PointSource(above_cap, particle_cost, search.length, first.log_mass, holds_mass)
     return [mixture, gaps] if cap < np.inf else [mixture]

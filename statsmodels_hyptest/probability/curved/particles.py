@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..distribution import log_density
-from ..logs import log_sum
+from ..logs import effective_size, log_sum
 from ..points import systematic
 from ..strata import RUNS
 from ..work import NORMAL_COST, Work
@@ -36,6 +36,7 @@ MOST_STEPS = 200
 MOVE_OVERHEAD = 150
 # A factor of 7, in logs, is more than the error of particles that keep up.
 LAGGING = 2.0
+# The widths that a search may start from, and the factors by which one step may shrink a width.
 _WIDTHS = 2.0 ** np.arange(40)
 _SHRINKAGES = 0.97 ** np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33])[:, None]
 
@@ -130,7 +131,7 @@ def _narrower(y: np.ndarray, df: float | None, width: float) -> tuple[float, np.
     widths = np.maximum(width * np.vstack([1, _SHRINKAGES]), 1.0)
     logs = log_density(squares(y) / widths**2, len(y), df) - len(y) * np.log(widths)
     logs = logs[1:] - logs[0]
-    effective = np.exp(2 * log_sum(logs) - log_sum(2 * logs))
+    effective = effective_size(logs)
     pick = max(int((effective > SURVIVING * y.shape[1]).sum()) - 1, 0)
     return widths[1 + pick, 0], logs[pick]
 
@@ -139,9 +140,9 @@ def _drifted(
     y: np.ndarray, sizes: np.ndarray, df: float | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray | bool]:
     """Propose Crank-Nicolson moves, which keep the distribution in any number of dimensions."""
-    spread = (
-        1.0 if df is None else np.sqrt((df + squares(y)) / rng.chisquare(df + len(y), len(sizes)))
-    )
+    spread: np.ndarray | float = 1.0
+    if df is not None:
+        spread = np.sqrt((df + squares(y)) / rng.chisquare(df + len(y), len(sizes)))
     return np.sqrt(1 - sizes**2) * y + sizes * spread * rng.standard_normal(y.shape), True
 
 

@@ -15,9 +15,10 @@ from ..strata import RUNS
 from ..work import NORMAL_COST
 from .depth import PRODUCT_COST
 
-# Beyond this, the density of a point costs more than a closer fit saves.
+# Mixtures of one, a few and the most components are tried. With more, the density of a point costs
+# more than a closer fit saves.
 FEW_COMPONENTS, MOST_COMPONENTS = 4, 16
-# The effective points that a component needs, for each dimension and for three more.
+# A component needs this many times (dimension + 3) effective points.
 POINTS_PER_DIMENSION = 3
 # Shares are raised to this power, since a light component is the least surely measured.
 FLATTENING = 0.7
@@ -95,7 +96,9 @@ class TMixture(NamedTuple):
         y = standard_points(self.centres.shape[1], count, self.df, rng)
         ends = (self.shares[:-1].cumsum() * count + rng.random()).astype(int)
         parts = np.split(y, ends, axis=1)
-        for part, centre, axes, widths in zip(parts, *self[1:4], strict=True):
+        for part, centre, axes, widths in zip(
+            parts, self.centres, self.axes, self.widths, strict=True
+        ):
             part[:] = (axes * widths) @ part + centre[:, None]
         return y
 

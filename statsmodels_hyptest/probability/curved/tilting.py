@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.optimize import nnls
 
 from ...geometry import Curve, Expression, Form, Region, conjuncts
 from ..distribution import affine_rows
 
 # Any tilt gives the right mean, so the search for the best can stop early.
 _MOST_STEPS, _CLOSE_ENOUGH = 100, 0.01
+# A Newton step is halved until it lowers the bound.
 _STEP_LENGTHS = 0.5 ** np.arange(30)
 
 
@@ -89,11 +91,9 @@ def _sizes(expression: Expression) -> list[tuple[tuple[Expression, ...], float]]
 
 def best_tilt(squares: Squares) -> Tilt:
     """Minimize the bound by Newton's method, over multipliers that are not negative."""
-    from scipy.optimize import nnls
-
     signs, loc, root, df = squares
     multipliers, identity = np.zeros(len(signs)), np.eye(root.shape[1])
-    best = Tilt(squares, 0 * loc, 0.0, 0 * identity[0], identity, 1.0)
+    best = Tilt(squares, np.zeros_like(loc), 0.0, np.zeros(len(identity)), identity, 1.0)
     for _ in range(_MOST_STEPS):
         # The bound's derivatives are the mean and the covariance of the comparisons.
         mean, spread = loc + root @ best.mean, root @ best.root

@@ -8,13 +8,12 @@ import numpy as np
 from tqdm import tqdm
 
 from ...geometry import Form, Piece, Region, contains
-from ..counting import NUMBERS_AT_ONCE
 from ..distribution import Distribution, affine_rows, condition, draw
 from ..engine import integrate
 from ..frame import has_curves
 from ..plans import weighted_points
 from ..points import systematic
-from ..work import MOST_WORK, Work
+from ..work import MOST_WORK, NUMBERS_AT_ONCE, Work
 from .thinning import WeightedDraws, thinned
 
 # Rejection is quicker where a pilot of plain draws finds more than this share inside.

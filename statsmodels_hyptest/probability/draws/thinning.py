@@ -19,6 +19,8 @@ from ..work import Work
 
 # Microseconds to thin one round, and one number in it.
 ROUND_COST, NUMBER_COST = 50.0, 0.002
+# Thinning sorts all points held, so after the first time it waits for this multiple of the size.
+SURPLUS = 1.3
 
 
 class WeightedDraws(NamedTuple):
@@ -55,7 +57,7 @@ def thinned(
         blocks.append(np.vstack([x, log_weight, priority]).compress(priority > threshold, axis=1))
         held += blocks[-1].shape[1]
         work.charge(ROUND_COST + NUMBER_COST * x.size)
-        if held > (1.3 * size if kept and work.left > 0 else size):
+        if held > (SURPLUS * size if kept and work.left > 0 else size):
             pool = np.hstack(blocks)
             order = np.argpartition(-pool[-1], size)
             threshold, pool = pool[-1, order[size]], pool.take(np.sort(order[:size]), axis=1)

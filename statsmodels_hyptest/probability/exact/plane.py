@@ -110,13 +110,14 @@ def _over_plane(
         ]
         return tuple(np.concatenate(found, axis=2))
 
-    nodes, edges = _tanh_sinh(steps)[0], _sector_edges(normals, offsets)
+    nodes, weights = _tanh_sinh(steps)
+    edges = _sector_edges(normals, offsets)
     starts, widths = edges[:, :-1, None], (edges[:, 1:] - edges[:, :-1])[:, :, None]
     rays = _rays((starts + widths * nodes).reshape(batch, -1))
     masses = _along_rays(region, frame, normals, offsets, rays).reshape(2, batch, -1, len(nodes))
     masses += np.log(widths / (2 * math.pi))
     top = np.maximum(masses.max(axis=(2, 3)), LOG_ZERO)
-    sums = np.exp(masses - top[:, :, None, None]).sum(axis=2) @ _tanh_sinh(steps)[1]
+    sums = np.exp(masses - top[:, :, None, None]).sum(axis=2) @ weights
     logs, halved, quartered = np.log(sums).transpose(2, 0, 1) + top
     # Halving the step nearly squares this rule's error, so the last change is on the safe side.
     # Two rules can agree by chance, so a third has a say, and a far peak needs fine steps anyway.

@@ -24,6 +24,11 @@ FEW_TERMS = 8
 BOTH_SIGNS = np.array([[1.0, 1.0], [1.0, -1.0]])
 
 
+def signs_of(choices: np.ndarray) -> np.ndarray:
+    """Return the signs that a pattern's choices stand for: 1 for 0, and -1 for 1."""
+    return 1.0 - 2.0 * choices
+
+
 def _with_known_signs(constraints: list[Form], budget: Budget) -> list[Form]:
     """Replace ``abs(a)`` by ``a`` where the constraints imply ``a > 0``, and so on."""
     terms = dict.fromkeys(inner for form in constraints for inner, _ in form.absolute)
@@ -123,9 +128,8 @@ class Cells:
 
     def __init__(self, constraints: Sequence[Form], k: int, budget: Budget) -> None:
         self._k = k
-        self._constraints = constraints = _with_known_signs(
-            list(dict.fromkeys(constraints)), budget
-        )
+        constraints = _with_known_signs(list(dict.fromkeys(constraints)), budget)
+        self._constraints = constraints
         every = nested_forms(constraints)
         mirrored = _mirrored_terms(constraints) if len(every) > len(constraints) else set()
         terms = list(dict.fromkeys(reversed(every[len(constraints) :])))
@@ -145,7 +149,8 @@ class Cells:
         self._members = [np.array([self._lifted(u)[0] for u in upper]) for upper, _ in groups]
         lifted = [self._lifted(form) for form in singles]
         lifted += [(unit[self._columns[t]], None) for t in _unbounded_terms(constraints, plain)]
-        for minimum, (_, lower) in zip(unit[k + 1 + len(self.signed) :], groups, strict=True):
+        minima = list(zip(unit[k + 1 + len(self.signed) :], groups, strict=True))
+        for minimum, (_, lower) in minima:
             sides = [self._lifted(form.scaled(-1.0)) for form in lower]
             lifted += [(minimum + row, mirror) for row, mirror in sides]
 
@@ -153,7 +158,6 @@ class Cells:
         leading = [np.frombuffer(row) for row, uses in shared.items() if uses > 1]
         leading = [row for row in leading if row[:k].any() or row[k + 1 :].any()]
         # The gap between the minima of two layers bounds each member of the lower on both sides.
-        minima = list(zip(unit[k + 1 + len(self.signed) :], groups, strict=True))
         for (above, (_, lower)), (below, (upper, _)) in itertools.permutations(minima, 2):
             if upper[0] in lower and set(upper) <= set(lower):
                 leading.append(above - below)
@@ -197,10 +201,10 @@ class Cells:
         """Return `pattern` with each sign turned that provably rules out those before it."""
         pattern, facts = pattern.copy(), list(self._constraints)
         for place, term in enumerate(self.signed):
-            pattern[place] ^= is_empty(
-                AllOf((*facts, term.scaled(1.0 - 2.0 * pattern[place]))), Budget(SIGN_PROOF)
-            )
-            facts.append(term.scaled(1.0 - 2.0 * pattern[place]))
+            fact = term.scaled(float(signs_of(pattern[place])))
+            if is_empty(AllOf((*facts, fact)), Budget(SIGN_PROOF)):
+                pattern[place], fact = 1 - pattern[place], fact.scaled(-1.0)
+            facts.append(fact)
         return pattern
 
     def _column_values(self, patterns: np.ndarray) -> np.ndarray:
@@ -209,7 +213,7 @@ class Cells:
         values = np.zeros((len(patterns), self._width, first))
         values[:, :first] = np.eye(first)
         last = first + len(self.signed)
-        signs = 1.0 - 2.0 * patterns[:, : len(self.signed), None]
+        signs = signs_of(patterns[:, : len(self.signed), None])
         values[:, first:last] = signs * self._inners[:, :first]
         for place in self._nested:
             used = self._inners[place] != 0
@@ -252,7 +256,7 @@ class Cells:
 
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Multiply, with zeros where terms cancel up to rounding, or an empty cell would not be."""
+    """Multiply, with exact zeros where terms cancel: rounding must not fill an empty cell."""
     product = left @ right
     product[np.abs(product) < 1e-14 * (np.abs(left) @ np.abs(right))] = 0.0
     return product

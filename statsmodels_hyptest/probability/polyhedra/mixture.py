@@ -141,7 +141,8 @@ class Mixture:
         self._frame, self._keeps_points = frame, keeps_points
         batch = len(frame.loc)
         sizes = [len(cells.rows) for cells in sets]
-        leading, self.branch = np.array([cells[2:] for cells in sets]).repeat(sizes, axis=0).T
+        of_sets = [(cells.leading, cells.branch) for cells in sets]
+        leading, self.branch = np.repeat(of_sets, sizes, axis=0).T
         self._has_leading = any(cells.leading for cells in sets)
         may_reduce = not keeps_points or frame.factor.shape[2] > FEW_DIMENSIONS or sites is not None
         needed = None if keeps_points or sites is not None else leading.max()

@@ -241,7 +241,7 @@ class SequentialSampler:
             first, middle, end = self._starts[2 * step : 2 * step + 3]
             is_needed = keep_points or end < self.slot_count or step < self._leading
             u = uniforms[step] if is_needed else None
-            if step % PANEL == 0 or step == 1 == radial:
+            if step % PANEL == 0 or step == radial:  # A panel begins, or the first step does.
                 panel, slot = step, first
                 slots = slice(slot, self._starts[2 * min(step - step % PANEL + PANEL, self.size)])
                 weights = self._bound_weights[cells, slots]

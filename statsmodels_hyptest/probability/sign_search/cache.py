@@ -15,7 +15,7 @@ from ..polyhedra.mixture import cell_cost, cell_size
 from ..work import CACHED_NUMBERS, Work
 from .ising import Ising
 
-# The options of the cells whose neighbours are visited together: few, so that the heaviest lead.
+# About this many neighbours are visited together: few, so that those of the heaviest cells lead.
 NEIGHBOURS_AT_ONCE = 300
 # The time to screen a pattern, and to fit and sample it, as multiples of `cell_cost`.
 SCREENING_COST, SAMPLING_COST = 0.2, 1.3

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..logs import LOG_ZERO, log_sum
 from ..points import systematic
+from ..polyhedra.cells import signs_of
 from ..work import CACHED_NUMBERS, NUMBERS_AT_ONCE
 
 # Up to this many signs, a table of all patterns takes a few megabytes and milliseconds.
@@ -74,7 +75,7 @@ def _bits(numbers: np.ndarray, count: int) -> np.ndarray:
 
 @functools.cache
 def _every_sign(count: int) -> np.ndarray:
-    return 1.0 - 2.0 * _bits(np.arange(1 << count), count)
+    return signs_of(_bits(np.arange(1 << count), count))
 
 
 class Tabulated:
@@ -141,7 +142,7 @@ class Annealed:
     def __init__(
         self, surrogate: Surrogate, defensive: Sequence[Ising], known: np.ndarray, use_cost: float
     ) -> None:
-        self._surrogate, self._known = surrogate, 1.0 - 2.0 * known
+        self._surrogate, self._known = surrogate, signs_of(known)
         # A bent surrogate is the envelope of its tangents.
         tangents = np.interp(TANGENTS, [0.0, 1.0], surrogate.slopes)
         self._models = [*map(surrogate.model.scaled, tangents), *defensive]
@@ -203,6 +204,7 @@ class Annealed:
         )
         log_weight -= mixed
 
+        # Known patterns get no weight. A random linear hash finds them without comparing rows.
         code = rng.integers(1 << 40, size=size).astype(float)
         log_weight[np.isin(signs @ code, self._known @ code)] = LOG_ZERO
         guessed = self._surrogate.log_mass(self._surrogate.model.energy(signs))

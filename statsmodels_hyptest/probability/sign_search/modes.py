@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..polyhedra.cells import signs_of
 from ..polyhedra.fitting import whitened_rows
 from .cache import CellCache
 
@@ -43,7 +44,7 @@ def _alternated(cache: CellCache, places: np.ndarray) -> np.ndarray:
         fitted = cache.fitted.take(places)
         fields, couplings = map(np.array, zip(*cache.isings(fitted, 1.0, play), strict=True))
         spread = np.sqrt((fields**2 + (couplings**2).sum(axis=2)).mean(axis=1))[:, None]
-        signs = 1.0 - 2.0 * fitted.patterns[:, :count]
+        signs = signs_of(fitted.patterns[:, :count])
         for heat in COOLING:
             noise = fields + heat * first_heat * spread * rng.logistic(size=signs.shape)
             for place in range(count):
@@ -111,6 +112,7 @@ def ascend(cache: CellCache, starts: np.ndarray, stop_at: float) -> bool:
 
 
 def _is_mild(cache: CellCache) -> bool:
+    """Tell whether the terms are correlated so weakly that the first starts can be trusted."""
     terms = whitened_rows(cache.cells.term_rows(cache.fitted.patterns[:1]), cache.frame)[0][0]
     if not len(terms):
         return False

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..logs import log_sum
 from ..points import systematic
+from ..polyhedra.cells import signs_of
 from .cache import SCREENING_COST, CellCache, FittedCells, pattern_keys
 from .ising import MOST_TABULATED, Annealed, Ising, Surrogate, Tabulated
 
@@ -78,19 +79,16 @@ class Proposal:
         patterns, count = np.concatenate([pattern, patterns]), len(self._cells.signed)
         logs = np.zeros(len(patterns))
         if self._surrogate is not None:
-            logs += self._surrogate.log_mass(
-                self._surrogate.model.energy(1.0 - 2.0 * patterns[:, :count])
-            )
+            energy = self._surrogate.model.energy(signs_of(patterns[:, :count]))
+            logs += self._surrogate.log_mass(energy)
         for chances, choices in zip(self._chances, patterns.T[count:], strict=True):
             logs += np.log(chances[choices])
         return log_mass + logs[1:] - logs[0]
 
     def draw(self, runs: int, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return patterns (runs, count, choices) and log weights, which are -inf if listed."""
-        signs, log_weight = (
-            np.zeros((runs, count, 0), int),
-            np.full((runs, count), -math.log(count)),
-        )
+        signs = np.zeros((runs, count, 0), int)
+        log_weight = np.full((runs, count), -math.log(count))
         if self._signs is not None:
             signs, log_weight = self._signs.draw(runs, count, self._work.rng)
             self._work.charge(runs * count * self.cost)
@@ -133,7 +131,7 @@ def _regressed(
 
     Its model blends `models`, with corrections to the fields and the strongest couplings.
     """
-    signs = 1.0 - 2.0 * fitted.patterns[:, :count]
+    signs = signs_of(fitted.patterns[:, :count])
     log_mass, weights = _targets(fitted)
     strongest = np.argsort(-np.abs(np.triu(models[1].coupling)), axis=None)
     corrected = min(int(weights.sum() / CELLS_PER_COUPLING), math.comb(count, 2), MOST_COUPLINGS)
@@ -145,9 +143,9 @@ def _regressed(
     columns -= weights @ columns
     moments = columns.T * weights @ columns
     # The ridge pulls towards the second model, which is the best guess before any regression.
-    surrogate = np.eye(len(moments) - 1)[1]
+    first_guess = np.eye(len(moments) - 1)[1]
     ridge = np.diag(1e-4 * moments.diagonal()[:-1] + SIGN_RIDGE / len(weights))
-    solved = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1] + ridge @ surrogate)
+    solved = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1] + ridge @ first_guess)
     blend, field, pairs = np.split(solved, [len(models), len(models) + count])
     coupling = np.tensordot(blend, [model.coupling for model in models], axes=1)
     coupling[first, second] += pairs

@@ -19,6 +19,8 @@ FIRST_DRAWS, FIRST_SHARE = (16, 128), 1 / 32
 STARTING, ASCENDING, ADAPTING = 0.25, 0.5, 0.25
 # Where few random patterns have an interior, this many are mended, by proofs, which are slow.
 FEW_NONEMPTY, MENDED = 0.25, 4
+# Microseconds to mend one choice of a pattern.
+MENDING_COST = 2000
 # Adaptation ends once sampling needs only this many patterns for each cell fitted so far: another
 # round would then cost more than it saves. The first proposal is a guess, and seldom kept.
 FIRST_ENOUGH, ENOUGH = 0.5, 24
@@ -76,7 +78,7 @@ class Search:
                 spaced = patterns[:: max(count // MENDED, 1)]
                 mended = np.array([cache.cells.made_possible(each) for each in spaced])
                 places = np.append(places, cache.visit(mended))
-                cache.work.charge(2000 * spaced.size)
+                cache.work.charge(MENDING_COST * spaced.size)
             if cache.nonempty or cache.work.left < stop_at:
                 return places[places >= 0]
 

@@ -22,7 +22,7 @@ PILOT, PILOTS_AT_ONCE = 256, 16
 POINT_COST = 0.4
 # Sampling for this many microseconds is cheaper than the first step of opening.
 LEAST_SAMPLING = 8000
-# A step opens this many branches and one in so many of the rest, to spread its fixed cost.
+# Of n branches, a step opens up to OPENED + n / OPENED, to spread its fixed cost.
 OPENED = 8
 # It skips those whose log waste is this far below the worst, or below the log mass found.
 COMPARABLE, NEGLIGIBLE = 3, 8
@@ -73,10 +73,7 @@ def _pilots(parts: Split, frame: Frame, work: Work) -> list[Pilot] | None:
                     kept, hardest = _checked(branch, x[:, row], log_weight[row])
                     pilots.append(Pilot(branch, every[place], float(log_bound), kept, hardest))
                 checked = sum(len(forms(union)) for union in branch.unions + branch.shared)
-                work.charge(
-                    FORM_COST * (checked + 4 * len(branch.constraints)),
-                    PILOT,
-                )
+                work.charge(FORM_COST * (checked + 4 * len(branch.constraints)), PILOT)
     return pilots
 
 
@@ -122,9 +119,8 @@ def refined(parts: Split, frame: Frame, rtol: float, work: Work) -> tuple[Split,
         if log_sum(waste) <= log_mass + math.log(rtol * affordable**0.5) or numbers > MOST_NUMBERS:
             break
         order = np.argsort(-waste)[: OPENED + len(pilots) // OPENED]
-        chosen = set(
-            order[waste[order] > max(waste.max() - COMPARABLE, log_mass - NEGLIGIBLE)].tolist()
-        )
+        least = max(waste.max() - COMPARABLE, log_mass - NEGLIGIBLE)
+        chosen = set(order[waste[order] > least].tolist())
         if log_mass == -np.inf:  # Nothing found yet: also follow one line of descent to its end.
             chosen.add(int(np.argmax(np.where([id(p) in newest for p in pilots], waste, -np.inf))))
         chosen = {place for place in chosen if can_open[place]} or {int(waste.argmax())}

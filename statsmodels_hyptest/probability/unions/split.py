@@ -37,4 +37,6 @@ def remembered(region: Region, k: int) -> Split:
 
 def split(region: Region, k: int) -> Split:
     """Return `region` as branches, with its unions opened if that gives few."""
-    return (remembered if len(forms(region)) <= MOST_FORMS else remembered.__wrapped__)(region, k)
+    if len(forms(region)) <= MOST_FORMS:
+        return remembered(region, k)
+    return Split(first_branches(region), k)
