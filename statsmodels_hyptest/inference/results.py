@@ -19,9 +19,7 @@ from ..quantities.cautions import Cautions
 from .bounds import Reported, floors_of, reported_figures
 from .constraints import Doubt, constraint_probabilities, find_doubt
 from .factors import LogValue, bayes_factors, frame_columns, plain
-from .rows import Rows
-
-_ALTERNATIVES = {"Hc": "none of the above", "Hu": "no constraints"}
+from .rows import Rows, positions_used, row_texts, scale_dependent
 
 
 def column(name: str, meaning: str) -> property:
@@ -89,7 +87,7 @@ class Evidence:
     @property
     def positions_used(self) -> list[int]:
         """Where the coefficients that the hypotheses use are in ``estimates.names``."""
-        return sorted({at for each in self.hypotheses for at in each.coefficients()})
+        return positions_used(self.rows)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -99,8 +97,7 @@ class Evidence:
     @property
     def texts(self) -> tuple[str, ...]:
         """The text of each row."""
-        extra = [_ALTERNATIVES[label] for label in self.labels[len(self.hypotheses) :]]
-        return (*(hypothesis.text for hypothesis in self.hypotheses), *extra)
+        return row_texts(self.rows)
 
     @property
     def prior_probabilities(self) -> tuple[float, ...]:
@@ -135,12 +132,7 @@ class Evidence:
 
         ``Hc`` is among them if no other's dependence explains its own.
         """
-        labels = [
-            label for label, it in zip(self.labels, self.prior.scale_matters, strict=True) if it
-        ]
-        if any(each.label in labels and not each.has_equalities for each in self.hypotheses):
-            return tuple(label for label in labels if label != "Hc")
-        return tuple(labels)
+        return scale_dependent(self.rows, self.prior)
 
     @property
     def uncounted(self) -> dict[str, tuple[str, ...]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,12 @@ from ..hypotheses import Hypothesis
 from ..hypotheses.solve.facets import boundary_of
 from ..hypotheses.solve.simplify import simplified
 from ..options import Options
-from ..priors.prior import prior_pieces
+from ..priors.prior import RowPriors, prior_pieces
 
 # About a tenth of a second; past it, all the hypotheses' boundaries count as those of Hc.
 _BOUNDARY_STEPS = 100_000
 _ALTERNATIVES = {"complement": "Hc", "unconstrained": "Hu"}
+_TEXTS = {"Hc": "none of the above", "Hu": "no constraints"}
 
 
 class Rows(NamedTuple):
@@ -83,6 +85,25 @@ def _boundary(region: Region) -> tuple[Expression, ...]:
         return tuple(leaves(region))
     budget = Budget(_BOUNDARY_STEPS)
     return tuple(boundary_of(simplified(region, budget, budget), budget))
+
+
+def row_texts(rows: Rows) -> tuple[str, ...]:
+    """Return the text of each row."""
+    extra = [_TEXTS[label] for label in rows.labels[len(rows.hypotheses) :]]
+    return (*(hypothesis.text for hypothesis in rows.hypotheses), *extra)
+
+
+def positions_used(rows: Rows) -> list[int]:
+    """Return the positions of the coefficients that the hypotheses use, rising."""
+    return sorted({at for each in rows.hypotheses for at in each.coefficients()})
+
+
+def scale_dependent(rows: Rows, prior: RowPriors) -> tuple[str, ...]:
+    """Return the rows that the prior's scale affects, without ``Hc`` where others explain that."""
+    labels = tuple(compress(rows.labels, prior.scale_matters))
+    if any(each.label in labels and not each.has_equalities for each in rows.hypotheses):
+        return tuple(label for label in labels if label != "Hc")
+    return labels
 
 
 def row_weights(

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ...errors import listing
+from ...hypotheses import Hypothesis
 from ...inference import Evidence, Reported
+from ...models import Estimates
+from ...quantities.cautions import Cautions
 from ..digits import MISSING
 from .cautions import caution_notes
 from .remarks import VAGUE
@@ -22,7 +25,7 @@ _MOST_LISTED = 9
 def notes_on(evidence: Evidence) -> list[str]:
     """Return the cautions that apply to a test, then the meaning of its columns."""
     notes = [
-        *reading_notes(evidence),
+        *reading_notes(evidence.hypotheses, evidence.estimates, evidence.cautions),
         _accuracy_note(evidence),
         bound_note(evidence.reported.values()),
         _scale_note(evidence),
@@ -44,18 +47,24 @@ def notes_on(evidence: Evidence) -> list[str]:
     return [note for note in notes if note]
 
 
-def reading_notes(evidence: Evidence) -> list[str]:
+def reading_notes(
+    hypotheses: Sequence[Hypothesis], estimates: Estimates, cautions: Cautions
+) -> list[str]:
     """Return the notes on what the hypotheses ask, which do not depend on the answer."""
-    notes = [_expansion_note(evidence), _means_note(evidence), *caution_notes(evidence.cautions)]
+    notes = [
+        _expansion_note(hypotheses),
+        _means_note(hypotheses, estimates),
+        *caution_notes(cautions),
+    ]
     return list(filter(None, notes))
 
 
-def _means_note(evidence: Evidence) -> str | None:
+def _means_note(hypotheses: Sequence[Hypothesis], estimates: Estimates) -> str | None:
     """Warn that ``g = 0`` sets each of several means to 0, whereas on a fit it makes them equal."""
-    derivation = evidence.estimates.derivation
+    derivation = estimates.derivation
     if derivation is None or derivation.kind != "means" or derivation.centred:
         return None
-    for each in evidence.hypotheses:
+    for each in hypotheses:
         zeros = {constraint.text.removesuffix(" = 0") for constraint in each.constraints}
         for short, members in each.expansions:
             if members[1:] and zeros.issuperset(members):
@@ -64,8 +73,8 @@ def _means_note(evidence: Evidence) -> str | None:
     return None
 
 
-def _expansion_note(evidence: Evidence) -> str:
-    expansions = dict.fromkeys(each for h in evidence.hypotheses for each in h.expansions)
+def _expansion_note(hypotheses: Sequence[Hypothesis]) -> str:
+    expansions = dict.fromkeys(each for h in hypotheses for each in h.expansions)
     return " ".join(
         f"{short} stands for {listing(members) if len(members) > 1 else members[0]}."
         for short, members in expansions

@@ -32,7 +32,7 @@ def summarize_sensitivity(sensitivity: Sensitivity) -> Summary:
     if len(first.labels) > 1:
         findings.append(_leaders(sensitivity, first.labels))
     notes = [
-        *reading_notes(first),
+        *reading_notes(first.hypotheses, first.estimates, first.cautions),
         "A larger fraction gives a narrower prior, with more of the data's information.",
         "The sentences and the plot give bf_complement, as the sentence of the test does.",
     ]

@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import listed, listing
-from ...inference import Evidence, Reported
+from ...inference import Reported
+from ...models import Estimates
+from ...options import Options
+from ...priors.scale import Scale
 from ..digits import format_log, format_probability, format_setting
 from ..summary import Summary, Table
 from .header import describe_setup
@@ -33,11 +36,11 @@ _EDGES = np.log([1 / 10, 1 / 3, 3, 10])
 _GRADES = ("below 1/10", "1/10 to 1/3", "1/3 to 3", "3 to 10", "above 10")
 
 
-def describe_batch(evidence: Evidence) -> dict[str, str]:
+def describe_batch(estimates: Estimates, options: Options, scale: Scale) -> dict[str, str]:
     """Return the header that a batch of fits shares."""
-    given = evidence.options.prior_center
+    given = options.prior_center
     centre = "by each fit's boundaries" if given is None else "as given in prior_center"
-    return describe_setup(evidence.estimates, evidence.options, evidence.prior.scale, centre)
+    return describe_setup(estimates, options, scale, centre)
 
 
 def texts_of(table: Tabulation) -> list[str]:

@@ -13,8 +13,9 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ...errors import ModelError
-from ...inference import Batch, Evidence, Rows, evaluate
+from ...inference import Batch, Rows, evaluate
 from ...inference.bounds import floors_of
+from ...inference.rows import positions_used, row_texts, scale_dependent
 from ...models import Estimates
 from ...options import Options
 from ...priors.prior import posterior_of
@@ -131,7 +132,7 @@ def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
     for member in members:
         alike[id(member.question), _shared(member.estimates)].append(member)
     for each in alike.values():
-        used = {at for one in each[0].question.rows.hypotheses for at in one.coefficients()}
+        used = positions_used(each[0].question.rows)
         size = max(_BATCH_NUMBERS // len(used) ** 2, 1)
         yield from (each[start : start + size] for start in range(0, len(each), size))
 
@@ -156,25 +157,24 @@ def _tested(
 
     def tested(rows: Rows, as_ratios: tuple[TestedBatch, ...] = ()) -> TestedBatch:
         prior, masses = evaluate(rows, batch, options, rng)
-        evidence = Evidence(shared, options, rows, prior, masses, cautions=question.cautions)
-        used = evidence.positions_used
+        used = positions_used(rows)
         return TestedBatch(
-            places,
-            rows.labels,
-            evidence.texts,
-            rows.weights,
-            tuple(hypothesis.has_equalities for hypothesis in rows.hypotheses),
-            evidence.depends_on_scale,
-            masses,
-            floors_of(rows, posterior_of(batch, options), prior),
-            tuple(shared.names[position] for position in used),
-            batch.params[:, used],
-            np.sqrt(batch.cov[:, used, used]),
-            shared.nobs,
-            shared.unit,
-            describe_batch(evidence),
-            tuple(reading_notes(evidence)),
-            as_ratios,
+            places=places,
+            labels=rows.labels,
+            texts=row_texts(rows),
+            weights=rows.weights,
+            has_equalities=tuple(hypothesis.has_equalities for hypothesis in rows.hypotheses),
+            depends_on_scale=scale_dependent(rows, prior),
+            masses=masses,
+            floors=floors_of(rows, posterior_of(batch, options), prior),
+            names=tuple(shared.names[position] for position in used),
+            params=batch.params[:, used],
+            errors=np.sqrt(batch.cov[:, used, used]),
+            nobs=shared.nobs,
+            unit=shared.unit,
+            header=describe_batch(shared, options, prior.scale),
+            notes=tuple(reading_notes(rows.hypotheses, shared, question.cautions)),
+            as_ratios=as_ratios,
         )
 
     try:
