@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from .. import report
@@ -112,15 +113,17 @@ def _interval(quantity: Quantity, absolute: bool, low: str, high: str) -> Hypoth
     return conjunction(f"{low} to {high}", text, constraints)
 
 
+def _read_edge(edge: Any) -> float:
+    is_infinite = isinstance(edge, Real) and abs(edge) == math.inf
+    return float(edge) if is_infinite else read_number("Each of edges", edge)
+
+
 def _read_edges(edges: Any, absolute: bool) -> list[str]:
     """Return the edges as text, without the noise in 3 * 0.1."""
     given = list(edges) if isinstance(edges, Iterable) and not isinstance(edges, str) else []
     if len(given) < 2:
         raise ValueError("edges must be two or more numbers, such as [0, 0.1, 0.2].")
-    numbers = [
-        edge if edge in (-math.inf, math.inf) else read_number("Each of edges", edge)
-        for edge in given
-    ]
+    numbers = list(map(_read_edge, given))
     # np.arange(-0.3, 0.4, 0.1) misses 0 by a rounding error of its neighbours.
     for place in range(1, len(numbers) - 1):
         nearest = min(-numbers[place - 1], numbers[place + 1])

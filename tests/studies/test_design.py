@@ -241,6 +241,8 @@ def test_untestable_samples_count_as_no_evidence():
 def test_a_design_in_which_no_sample_can_be_tested():
     design = smf.logit("y ~ z", TABLE)
     study = ht.simulate("z > 0", {"Intercept": -40, "z": 1}, 20, design=design, reps=10)
+    with pytest.raises(ValueError, match="no sample could be tested"):
+        study.plot("fit")
     assert not study.summary_frame().above_1.any()
     assert "100% of the samples" in study.summary().notes[-1]
 

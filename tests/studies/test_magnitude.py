@@ -44,6 +44,7 @@ def test_it_is_a_test_like_any_other(res):
         ([-1, 1], "absolute=False"),
         ([0, np.nan], "Each of edges"),
         ([0, "1"], "Each of edges"),
+        (np.array([[0, 1], [1, 2]]), "Each of edges"),
         ([0, np.inf], "covers everything"),
     ],
 )

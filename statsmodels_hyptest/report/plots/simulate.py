@@ -40,6 +40,8 @@ def plot_replicates(
     }
     if not columns:
         raise ValueError("With equalities, fit is no probability. Plot a Bayes factor instead.")
+    if not len(figures):
+        raise ValueError("There is no fit to draw, because no sample could be tested. Raise nobs.")
     names = list(columns)[:_MOST_LINES]
     logs = np.array([columns[name] for name in names])
     if np.isnan(logs).any() or not np.isfinite(logs).any():
