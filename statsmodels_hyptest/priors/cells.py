@@ -12,6 +12,7 @@ from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Fit, data_removed
 from ..models.formula import Variable, formulas_of
 from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
+from .moderators import reached_parts, with_moderators
 
 MAX_GROUPS = 10_000
 
@@ -28,12 +29,13 @@ def categorical_variables(
 ) -> dict[str, Membership]:
     """Return, by name, the categorical variables of the coefficients at positions of `fit.names`.
 
-    A numeric variable with two values is one, unless it has been `standardized`.
+    Their moderators are among them. A numeric variable with two values is categorical, unless it
+    has been `standardized`.
     """
     positions = list(positions)
     found: dict[str, Membership] = {}
     for formula in formulas_of(fit):
-        variables = [v for v in formula.variables_at(positions) if v.levels or not standardized]
+        variables = [v for v in with_moderators(formula, positions) if v.levels or not standardized]
         own = {each: values for each in variables if (values := formula.categories(each))}
         fellows: dict[Variable, tuple[tuple[str, ...], np.ndarray]] = {}
         for variable in sorted(own, key=lambda each: each.name):
@@ -41,6 +43,8 @@ def categorical_variables(
                 fellows |= fellow_dummies(formula, *own[variable])
         own |= fellows
         found |= {each.column or each.name: Membership(*values) for each, values in own.items()}
+        for name, reached in reached_parts(formula, own):
+            found[f"part of {name}"] = Membership(("other", "compared"), reached.view(np.int8))
     return found
 
 

@@ -172,7 +172,7 @@ def test_the_formula_for_other_models(data):
 
 
 def test_only_the_variables_in_use_make_groups(data):
-    res = smf.ols("y ~ g * event + a", data).fit()
+    res = smf.ols("y ~ g + event + a", data).fit()
 
     def groups(text, **options):
         return dict(res.bayes_order_test(text, **options).summary().tables[0].data).get(
@@ -182,6 +182,8 @@ def test_only_the_variables_in_use_make_groups(data):
     sizes = data.g.value_counts()
     assert groups("a = 0") is groups("g[T.v] = 0", groups=False) is None
     assert groups("g[T.v] = 0") == f"g[u] ({sizes.u}), g[v] ({sizes.v}) and g[w] ({sizes.w})"
+    res = smf.ols("y ~ g * event + a", data).fit()
+    assert groups("g[T.v] = 0") == groups("g[T.v]:event = 0")
     assert groups("g[T.v]:event = 0") == groups("a = 0", groups=["g", "event"])
     assert groups("g[T.v]:event = 0").count("(") == 6
 
