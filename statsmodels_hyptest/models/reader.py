@@ -10,6 +10,7 @@ from .adapters.sample import Sample, clustered
 from .checks.refit import padded
 from .checks.soundness import check_fit
 from .checks.variance import usable_cov
+from .contingency import count_events_of_table
 from .estimates import Estimates, named_intercepts
 from .fit import Fit, unchecked
 from .flaws import Flaw
@@ -28,6 +29,7 @@ def open_fit(given: Any, earlier: Fit | None = None) -> Fit:
         check_fit(fit)
         if fit.refit:  # It has other rows or columns.
             fit.of_columns = {}
+        count_events_of_table(fit)
     return fit
 
 

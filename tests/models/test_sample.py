@@ -226,3 +226,17 @@ SCALES = [
 @pytest.mark.parametrize(("fit", "scale"), SCALES)
 def test_the_scale_is_named(data, fit, scale):
     assert read_estimates(fit(data)).scale == scale
+
+
+@pytest.mark.parametrize("formula", ["n ~ g * event", "n ~ g * event + C(w)"])
+def test_a_contingency_table_counts_its_cases(data, formula):
+    factors = ["g", "event", "w"][: 2 + ("w" in formula)]
+    table = data.groupby(factors).size().unstack(fill_value=0).stack().rename("n").reset_index()
+    text = "g[T.v]:event = 0"
+    rates = smf.glm(formula, table, family=POISSON(), exposure=np.ones(len(table))).fit()
+    res = smf.glm(formula, table, family=POISSON()).fit()
+    assert read_estimates(res).nobs == len(data)
+    assert bayes_factors(res, text) == pytest.approx(bayes_factors(rates, text))
+    cases = smf.logit("event ~ g", data).fit(disp=0)
+    assert bayes_factors(res, text) == pytest.approx(bayes_factors(cases, "g[T.v] = 0"), rel=0.1)
+    assert read_estimates(smf.poisson("w ~ g * event", data).fit(disp=0)).unit == "observations"
