@@ -42,6 +42,7 @@ class Fit:
     # The fit without its redundant columns and absent rows, whose numbers the above then are.
     refit: Fit | None = None
     clean_rows: np.ndarray | None = None  # a mask of the rows in the refit, None if it has all
+    inverse_information: np.ndarray | None = None  # where redundant columns ruined the fit's own
     finished: bool = False  # it had stalled, and the above are the numbers of another optimizer
     # What follows from the design's columns alone, which fits to other responses can share.
     of_columns: dict[Hashable, Any] = field(default_factory=dict)
@@ -82,6 +83,8 @@ class Fit:
         """The covariance that the model implies, which a sandwich estimator replaces."""
         if self.cov_type in (None, "nonrobust", "fixed scale", "fixed_scale"):
             return self.cov
+        if self.inverse_information is not None:
+            return self.inverse_information
         if hasattr(self.results, "cov_naive"):
             return self.results.cov_naive
         normalized = getattr(self.results, "normalized_cov_params", None)

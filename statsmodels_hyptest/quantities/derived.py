@@ -1,5 +1,6 @@
 """statsmodels' own derived results as `Estimates`: marginal effects, contrasts, pooled effects."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -16,9 +17,19 @@ from statsmodels.stats.contrast import ContrastResults
 from statsmodels.stats.meta_analysis import CombineResults
 
 from ..errors import ModelError
-from ..models import Estimates, as_names, is_testable, open_fit, read_estimates, require_testable
+from ..models import (
+    Estimates,
+    Fit,
+    as_names,
+    is_testable,
+    open_fit,
+    read_estimates,
+    require_testable,
+)
 from ..models.derivation import Derivation
+from ..models.design import roots, triangular_factor
 from ..models.estimates import VarianceLimits
+from ..models.flaws import TOLERATED, Flaw
 from ..models.formula import Formula, formulas_of
 from .balancing import balancing_by_term
 
@@ -58,29 +69,50 @@ def _marginal_effects(margins: Any) -> Estimates:
         raise ModelError("Marginal effects at='all' have no covariance. Use at='overall'.")
     fit = open_fit(margins.results)
     parameters, design = read_estimates(fit), fit.designs[0]
-    # Every effect depends on all the coefficients.
     identity, positions = np.eye(len(fit.names)), design.positions.ravel()
-    for position in positions[~is_testable(parameters)[positions]]:
-        require_testable(parameters, identity[[position]])
+    testable = is_testable(parameters)
+    if not testable[positions].all() and not _rests_on_sound_predictions(margins, fit):
+        require_testable(parameters, identity[positions[~testable[positions]][:1]])
 
     frame, cov = margins.summary_frame(), np.array(margins.margeff_cov, float)
     names = as_names(frame.index)
     if frame.index.nlevels == 2:
         names = tuple(f"{name}[{outcome.partition('=')[2]}]" for outcome, name in frame.index)
     # An effect is nearly a multiple of its coefficient, and is balanced as that is.
-    slopes = design.positions[0, ~design.constant]
+    slopes = design.positions[0, np.ptp(design.exog, axis=0) > 0]
     balancing = balancing_by_term(fit, parameters, identity[slopes], slopes[:, None].tolist())
-    multiples = np.sqrt(cov.diagonal().reshape(-1, len(slopes)) / fit.cov.diagonal()[slopes])
+    sound = np.resize(testable[slopes], len(names))
+    cov = np.where(sound & sound[:, None], cov, np.eye(len(names)))
+    variances = np.where(testable, fit.cov.diagonal(), 1)[slopes]
+    multiples = np.sqrt(cov.diagonal().reshape(-1, len(slopes)) / variances)
     matrix = block_diag(*(balancing.matrix * np.outer(each, 1 / each) for each in multiples))
     shared = np.isin(slopes, _sharing_variables(formulas_of(fit)[0]))
     partial = tuple(compress(names, cycle(shared)))
+    undetermined = Flaw(np.eye(len(names))[:, ~sound], " ".join(f.reason for f in fit.flaws))
     return parameters.transform(np.zeros((len(names), len(fit.names))), names).replace(
+        flaws=() if sound.all() else (undetermined,),
         params=np.ravel(margins.margeff, order="F").astype(float),
         cov=(cov + cov.T) / 2,
         groups=balancing._replace(matrix=matrix).groups(cov),
         scale=None,
         derivation=Derivation(f"marginal effects ({method}, {at})", partial=partial),
     )
+
+
+def _rests_on_sound_predictions(margins: Any, fit: Fit) -> bool:
+    """Tell whether the effects use only the fitted rows' predictions, and those are the refit's."""
+    design, options = fit.designs[0], margins.margeff_options
+    if not fit.refit or options["at"] != "overall" or any(f.tolerance for f in fit.flaws):
+        return False
+    # The result does not record atexog, so compute the effects without it.
+    discrete = {key: getattr(margins, f"{key}_idx", None) is not None for key in ("dummy", "count")}
+    with warnings.catch_warnings(action="ignore"):
+        plain = margins.results.get_margeff(method=options["method"], **discrete)
+    rows, at = triangular_factor(design.exog, design.weights), np.ix_(*[design.positions[0]] * 2)
+    whitening = roots(rows @ fit.cov[at] @ rows.T)[1] @ rows
+    ratios = whitening @ np.asarray(fit.results.cov_params())[at] @ whitening.T
+    is_plain = np.array_equal(plain.margeff, margins.margeff, equal_nan=True)
+    return is_plain and np.allclose(ratios, np.eye(len(ratios)), atol=TOLERATED / 2)
 
 
 def _sharing_variables(formula: Formula) -> list[int]:

@@ -89,11 +89,13 @@ LIKELIHOODS = {
 }
 
 
+@pytest.mark.parametrize("kind", ["nonrobust", "HC1", "cluster"])
 @pytest.mark.parametrize("name", LIKELIHOODS)
-def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name):
-    data["sum"], columns = data.z + data.w, ["a", "z", "w"]
+def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name, kind):
+    data = data[data["count"] > 0].copy() if name == "truncated" else data
+    data["sum"], columns = 0.7 * data.z + 0.1 * data.w, ["a", "z", "w"]
     res, clean = (
-        LIKELIHOODS[name](data, x).fit(method="bfgs", maxiter=500, disp=0)
+        LIKELIHOODS[name](data, x).fit(method="bfgs", maxiter=500, disp=0, **covariance(kind, data))
         for x in ([*columns, "sum"], columns)
     )
     suffix = "[1]" * (name == "multinomial")

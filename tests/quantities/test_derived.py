@@ -97,3 +97,17 @@ def test_results_without_a_covariance_are_refused(trial):
         contrasts.bayes_order_test("c0 > 0")
     with pytest.raises(ht.ModelError, match="the others imply"):
         res.t_test("x, 2*x").bayes_order_test("c0 > 0 & c1 < 1")
+
+
+@pytest.mark.parametrize("nuisance", ["I(2 * z)", "never"])
+def test_marginal_effects_beside_a_redundant_or_separated_column(trial, nuisance):
+    data = trial.assign(never=1 * ((trial.hit == 0) & (trial.index % 4 == 0)))
+    res = smf.glm(f"hit ~ arm + x + z + {nuisance}", data, family=sm.families.Binomial()).fit()
+    clean = smf.logit("hit ~ arm + x + z", data[data.never == 0] if nuisance == "never" else data)
+    ours, theirs = (fit.get_margeff().bayes_order_test("x = 0") for fit in (res, clean.fit()))
+    assert_allclose(ours.bf_unconstrained, theirs.bf_unconstrained, rtol=1e-3)
+    with pytest.raises(ht.ModelError, match=r"collinear|separated"):
+        res.get_margeff().bayes_order_test(f"x > {nuisance}")
+    for options in ({"at": "mean"}, {"atexog": {3: 1.0}}):
+        with pytest.raises(ht.ModelError, match=r"collinear|separated"):
+            res.get_margeff(**options).bayes_order_test("x > 0")

@@ -255,3 +255,9 @@ def test_dummies_of_any_type_are_the_factor_that_they_code(dtype, trial):
     assert_allclose(ht.means(res, "dose_low").params, ht.means(factor, "dose").params[:2])
     low = next(name for name in res.params.index if name.startswith("dose_low"))
     assert_same_test(res.bayes_order_test(f"{low} = 0"), factor.bayes_order_test("dose[T.low] = 0"))
+
+
+def test_a_gee_with_missing_rows_and_a_repeated_index(trial):
+    data = trial.assign(x=trial.x.mask(trial.index == 3), y=trial.y.mask(trial.index == 9))
+    fits = (smf.gee("y ~ dose + x + np.log(z)", "id", d) for d in (data, data.set_axis(data.id)))
+    assert_same_estimates(*(ht.means(model.fit(), "dose") for model in fits))

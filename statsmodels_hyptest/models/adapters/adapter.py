@@ -55,7 +55,7 @@ class Adapter:
     # Whether the fit's own results show that its design has full rank.
     full_rank: Callable[[Any], bool] = lambda res: False
     refit: Refit | None = None
-    # Minus the Hessian, if the covariance is its inverse. It saves a refit for redundant columns.
+    # Minus the Hessian, if the covariance follows from it. It saves a refit for redundant columns.
     information: Callable[[Fit], np.ndarray | None] = lambda fit: None
     penalised: Callable[[Any], bool] = _has_penalty
     # The fit's pseudoinverse drops directions whose relative singular value is below this.
@@ -66,8 +66,8 @@ class Adapter:
 
 
 def observed_information(fit: Fit) -> np.ndarray | None:
-    """Return minus the Hessian of a fit whose covariance is not robust."""
-    return -fit.model.hessian(fit.params.copy()) if fit.cov_type in (None, "nonrobust") else None
+    """Return minus the Hessian."""
+    return -fit.model.hessian(fit.params.copy())
 
 
 LIKELIHOOD = Adapter(

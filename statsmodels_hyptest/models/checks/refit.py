@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups, cov_white_simple
 
 from ...errors import ModelError
 from ..design import roots
@@ -40,12 +41,25 @@ def cov_without_refit(fit: Fit, null: np.ndarray) -> np.ndarray | None:
 
 def _from_information(fit: Fit, null: np.ndarray) -> np.ndarray | None:
     """Invert the information of the other parameters, with the pivots of `null` held fixed."""
-    information = fit.adapter.information(fit)
+    information = fit.adapter.information(fit) if fit.cov_type in (None, *SIMPLE) else None
     if information is None or not np.isfinite(information).all():
         return None
     kept = np.delete(np.arange(len(null)), pivots(null))
     _, whitening = roots(information[np.ix_(kept, kept)])
-    return padded(whitening.T @ whitening, kept, len(null)) if len(whitening) == len(kept) else None
+    if len(whitening) < len(kept):
+        return None
+    cov = whitening.T @ whitening
+    fit.inverse_information = padded(cov, kept, len(null))
+    if fit.cov_type not in (None, "nonrobust"):
+        parts, given = (fit.model.score_obs(fit.params.copy())[:, kept], cov), fit.results.cov_kwds
+        if fit.cov_type != "cluster":  # By likelihood, statsmodels makes every HC type HC0.
+            cov = cov_white_simple(parts, use_correction=False)
+        elif np.ndim(given["groups"]) == 1:
+            cov = cov_cluster(parts, given["groups"], given["use_correction"])
+        else:
+            cov = cov_cluster_2groups(parts, given["groups"], None, given["use_correction"])[0]
+        cov = cov * (given.get("scaling_factor") or 1)
+    return padded(cov, kept, len(null))
 
 
 def refit_without(

@@ -236,6 +236,10 @@ class Formula:
                 return found
         dropped = getattr(self._data, "missing_row_idx", [])
         rows = len(self.design.exog) + len(dropped)
+        if isinstance(self._frame, pd.DataFrame) and len(self._frame) > rows:  # GEE keeps no list.
+            read = {name for each in self.variables for name in self.inputs(each)}
+            read |= set(names_read(str(self._data.ynames)))
+            return np.flatnonzero(self._frame.filter(read).notna().all(axis=1))
         return np.delete(np.arange(rows), dropped) if len(dropped) else slice(None)
 
 
