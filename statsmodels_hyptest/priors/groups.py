@@ -31,8 +31,10 @@ def groups_of(
 
     `estimates` are all parameters of the fit, as `read_estimates` returns them.
     """
-    if hasattr(fit.results, "results_constrained"):  # T would not keep to the constraints.
-        return None
+    if hasattr(fit.results, "results_constrained"):
+        tied = np.flatnonzero(np.asarray(fit.results.constraints.coefs).any(axis=0)).tolist()
+        if categorical_variables(fit, tied).keys() & categorical_variables(fit, positions).keys():
+            return None  # Groups that a constraint ties together do not have their own sizes.
     clusters = clusters_behind(fit, estimates, positions)
     key, known = (tuple(positions), standardized), fit.of_columns if clusters is None else {}
     if key not in known:

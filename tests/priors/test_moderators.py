@@ -51,3 +51,9 @@ def test_a_difference_in_differences_with_fixed_effects(treated, effects):
     found = null(written.fit(), "D")
     assert null(sm.OLS(data.y, sm.add_constant(dummies)).fit(), "D") == pytest.approx(found, 0.3)
     assert found == pytest.approx(null(model.fit(), "D"), rel=0.6)
+
+
+def test_a_constraint_on_other_columns_leaves_the_groups(unequal):
+    model, clean = smf.glm("y ~ q + x", unequal), smf.glm("y ~ q", unequal).fit()
+    assert null(model.fit_constrained("x = 0"), "q") == pytest.approx(null(clean, "q"), rel=0.05)
+    assert model.fit_constrained("x = q").bayes_order_test("q = 0").estimates.groups is None
