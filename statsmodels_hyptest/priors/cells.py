@@ -12,7 +12,8 @@ from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Fit, data_removed
 from ..models.formula import Variable, formulas_of
 from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
-from .moderators import reached_parts, with_moderators
+from ..models.formula.from_names import PlainColumns
+from .moderators import may_have_dummies, reached_parts, with_moderators
 
 MAX_GROUPS = 10_000
 
@@ -35,6 +36,8 @@ def categorical_variables(
     positions = list(positions)
     found: dict[str, Membership] = {}
     for formula in formulas_of(fit):
+        if isinstance(formula, PlainColumns) and not may_have_dummies(formula.design):
+            continue
         variables = [v for v in with_moderators(formula, positions) if v.levels or not standardized]
         own = {each: values for each in variables if (values := formula.categories(each))}
         fellows: dict[Variable, tuple[tuple[str, ...], np.ndarray]] = {}

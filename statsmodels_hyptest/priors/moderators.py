@@ -26,33 +26,43 @@ def with_moderators(formula: Formula, positions: list[int]) -> tuple[Variable, .
     if formula.written or not all(used):  # Of an array's columns, only the intercept is in others.
         holding = [t for t in formula.terms if any(own < set(t.variables) for own in used)]
         related += [int(term.positions[0, 0]) for term in holding if term.positions.size]
-    design = formula.design
-    if 2 < design.exog.shape[1] <= MOST_SEARCHED:
-        for column in np.flatnonzero(np.isin(design.positions, positions).any(axis=0)).tolist():
-            related += [int(design.positions[0, at]) for at in _in_products(design, column)]
+    if 2 < formula.design.exog.shape[1] <= MOST_SEARCHED and may_have_dummies(formula.design):
+        related += _in_products(formula, positions)
     return formula.variables_at(related)
 
 
-def _in_products(design: Design, column: int) -> Iterator[int]:
-    """Give the columns that form an interaction with this one, as factors or as their product."""
-    exog = design.exog
-    # A few rows, and then the moments, rule out nearly all triples.
+def may_have_dummies(design: Design) -> bool:
+    """Look for a column with two values, which must repeat one of them in any three rows."""
+    columns = zip(design.exog[:3].T.tolist(), design.constant.tolist(), strict=True)
+    return any(len(set(values)) < 3 and not is_constant for values, is_constant in columns)
+
+
+def _in_products(formula: Formula, positions: list[int]) -> Iterator[int]:
+    """Give the coefficients of interactions that were made by hand and hold one at `positions`."""
+    design, exog = formula.design, formula.design.exog
+    by_hand = ~design.constant
+    for term in formula.terms if formula.written else ():
+        by_hand[term.columns] &= len(term.variables) == 1 and not term.variables[0].levels
+    if not by_hand.any():
+        return
+    # Over a few rows, and over all, a product's mean is that of its factors multiplied. That rules
+    # out nearly all triples of columns.
     some = exog[np.linspace(0, len(exog) - 1, FIRST_ROWS, dtype=int)]
-    weights = np.cos(np.arange(FIRST_ROWS))
-    products, sums, slack = some.T * weights @ some, weights @ some, 1e-6 * np.abs(some).sum(axis=0)
-    as_factor = np.argwhere(np.abs(products[column, :, None] - sums) <= slack)
-    as_product = np.argwhere(np.triu(np.abs(products - sums[column]) <= slack[column]))
-    triples = np.vstack([np.insert(as_factor, 0, column, 1), np.insert(as_product, 2, column, 1)])
-    left, right, product = triples.T
-    distinct = (left != right) & (left != product) & (right != product)
-    left, right, product = (triples := triples[distinct & ~design.constant[triples].any(axis=1)]).T
-    if len(triples):
-        gaps = design.second_moments[left, right] - design.spread[0][product]
-        triples = triples[np.abs(gaps) < 1e-6 * design.lengths[product]]
-    for triple in triples.tolist():
-        first, second, both = (exog[:, at] for at in triple)
-        if (two_values(first) or two_values(second)) and agree(first * second, both):
-            yield from triple
+    weights = np.cos(np.arange(FIRST_ROWS))  # without a pattern, so that they cancel in no design
+    of_pairs = np.array([some.T * weights @ some, design.second_moments])
+    of_columns = np.array([weights @ some, design.spread[0]])[:, None]
+    slack = 1e-6 * np.array([np.abs(some).sum(axis=0), design.lengths])[:, None]
+    are_factors = np.outer(~design.constant, ~design.constant) & ~np.eye(len(by_hand), dtype=bool)
+    for column in np.flatnonzero(np.isin(design.positions, positions).any(axis=0)).tolist():
+        own = slice(column, column + 1)
+        as_factor = (np.abs(of_pairs[:, :, own] - of_columns) <= slack).all(axis=0)
+        as_product = (np.abs(of_pairs - of_columns[..., own]) <= slack[..., own]).all(axis=0)
+        triples = [(column, *at) for at in np.argwhere(as_factor & are_factors[:, own] & by_hand)]
+        triples += [(*at, column) for at in np.argwhere(as_product & are_factors & by_hand[own])]
+        for triple in (each for each in triples if len(set(each)) == 3):
+            first, second, both = (exog[:, at] for at in triple)
+            if (two_values(first) or two_values(second)) and agree(first * second, both):
+                yield from design.positions[0, list(triple)].tolist()
 
 
 def reached_parts(
