@@ -8,6 +8,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import statsmodels_hyptest  # noqa: F401  (adds the method)
+from statsmodels_hyptest.probability.exact.boundary import boundary_lines
 from statsmodels_hyptest.probability.unions import split
 from tests.benchmarks.timing import seconds
 
@@ -48,8 +49,9 @@ def regression(k, step, rng, nobs=NOBS, correlation=0.5, equal=False):
 
 
 def afresh(res, hypotheses):
-    """Test as a first call would, without the cells of an earlier one."""
+    """Test as a first call would, without the cells and lines of an earlier one."""
     split.remembered.cache_clear()
+    boundary_lines.cache_clear()
     res.bayes_order_test(hypotheses)
 
 
