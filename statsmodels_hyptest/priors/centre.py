@@ -42,7 +42,7 @@ def centre_of(
     distance = np.abs(batch.params @ rows.T - values) / spread_of(rows, batch.cov)
     equalities = np.column_stack(boundaries([f for piece in pieces for f in piece.equalities], k))
     is_equality = (np.column_stack([rows, values])[:, None] == equalities).all(axis=2).any(axis=1)
-    corner = _corner(rows, np.where(is_equality, -1 / (1 + distance), distance), batch.cov)
+    corner = nearest_planes(rows, np.where(is_equality, -1 / (1 + distance), distance), batch.cov)
     surplus = ~corner
     while surplus.any() and (levels[-1][1] > 1).any():
         farthest = np.max(distance, axis=1, initial=0, where=surplus, keepdims=True)
@@ -56,7 +56,7 @@ def centre_of(
     return centre
 
 
-def _corner(rows: np.ndarray, distance: np.ndarray, cov: np.ndarray) -> np.ndarray:
+def nearest_planes(rows: np.ndarray, distance: np.ndarray, cov: np.ndarray) -> np.ndarray:
     """Mark the nearest planes, skipping any that depends on those taken; shape (batch, planes)."""
     used = rows.any(axis=0)
     normals = rows[:, used] * np.sqrt(cov[0].diagonal()[used] + np.finfo(float).tiny)
