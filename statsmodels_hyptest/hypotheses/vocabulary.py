@@ -31,11 +31,14 @@ class Vocabulary(NamedTuple):
         For the positions of some coefficients, returns a matrix of shape (any, coefficients)
         such that the norm of ``matrix @ params`` is the standard deviation of their part of the
         linear predictor. None if there are no data.
+    with_powers : callable
+        Adds to some positions those that their size takes in, as that of ``I(x**2)`` to ``x``.
     """
 
     aliases: Mapping[str, str] = MappingProxyType({})
     factors: Callable[[], Mapping[str, Levels]] = dict
     contribution: Callable[[Sequence[int]], np.ndarray] | None = None
+    with_powers: Callable[[Sequence[int]], list[int]] = list
 
 
 NAMES_ONLY = Vocabulary()

@@ -12,14 +12,15 @@ from ..errors import ModelError, listed
 from ..hypotheses import Levels, Vocabulary
 from ..models import Estimates, Fit, as_names
 from ..models.formula import formulas_of
-from ..quantities.size import contribution
+from ..quantities.size import contribution, with_powers
 
 
 def vocabulary_of(estimates: Estimates, fit: Fit | None) -> Vocabulary:
     """Return the vocabulary of estimates and of the fit, if any, that they were read from."""
     if fit is not None:
         size = partial(_contribution, estimates, fit, {}) if fit.designs else None
-        return Vocabulary(_tuple_columns(fit), partial(_factors, fit), size)
+        whole = partial(_with_powers, estimates, fit)
+        return Vocabulary(_tuple_columns(fit), partial(_factors, fit), size, whole)
     if (cells := estimates.cells) is None:
         return Vocabulary()
     pairs = zip(cells.bare_names, estimates.names, strict=True)
@@ -52,6 +53,12 @@ def _factors(fit: Fit) -> dict[str, Levels]:
         for each in formula.variables
         if each.levels
     }
+
+
+def _with_powers(estimates: Estimates, fit: Fit, positions: Sequence[int]) -> list[int]:
+    named = fit.positions_of(estimates.names[position] for position in positions)
+    added = {fit.names[at] for at in set(with_powers(fit, named)).difference(named)}
+    return [*positions, *(at for at, name in enumerate(estimates.names) if name in added)]
 
 
 def _contribution(

@@ -9,7 +9,7 @@ from ..geometry import Form
 from ..hypotheses import Hypothesis
 from ..models import Estimates, Fit
 from ..models.formula import Formula, Term, Variable, formulas_of
-from ..models.formula.expressions import powers
+from ..models.formula.expressions import operands, powers
 from .z_scores import z_scores
 
 # Predictors have unlike units when one's standard deviation is this many times another's.
@@ -87,7 +87,7 @@ def _are_distinct_measurements(fit: Fit, names: list[str]) -> bool:
         (variable,) = term.variables
         if variable.levels or variable.width > 1 or formula.categories(variable):
             return False
-        read += formula.inputs(variable)
+        read += operands(variable.name) if formula.written else [variable.name]
     return len(set(read)) == len(read)
 
 

@@ -3,7 +3,8 @@
 That is Heise's (1972) sheaf coefficient. With interactions, the linear predictor is first split as
 in the functional analysis of variance (Hooker 2007): from the highest order down, each interaction
 keeps what its lower-order terms cannot explain by least squares, and hands the rest to them. The
-parts still add up to the whole, and no longer depend on how variables are centred or coded.
+parts still add up to the whole, and no longer depend on how variables are centred or coded. The
+powers of a polynomial are split in the same way.
 """
 
 from __future__ import annotations
@@ -15,10 +16,26 @@ import numpy as np
 from ..errors import ModelError, listed
 from ..models import Design, Fit, moments, triangular_factor
 from ..models.formula import Formula, formulas_of
+from ..models.formula.effects import effects_of
 from .standardize import standardizing_matrix
 
 # Among columns of length 1, anything smaller is the rounding of an exact zero.
 _ROUNDING = 1e-12
+# A term's sources, and its degree.
+_Order = tuple[frozenset[str], int]
+
+
+def with_powers(fit: Fit, positions: Sequence[int]) -> list[int]:
+    """Add the other terms of each variable that is named, as ``I(x**2)`` to ``x``."""
+    formula, places = _equation(fit, positions)
+    found = set(positions)
+    for sources, effects in effects_of(formula).items():
+        least = min(each.degree for each in effects)
+        lowest = [each for each in effects if each.degree == least]
+        leading = [each for each in lowest if not lowest[1:] or {each.name} == sources]
+        if leading and found.issuperset(places[leading[0].columns].tolist()):
+            found.update(at for each in effects for at in places[each.columns].tolist())
+    return sorted(found)
 
 
 def contribution(fit: Fit, positions: Sequence[int], is_standardized: bool) -> np.ndarray:
@@ -34,9 +51,9 @@ def contribution(fit: Fit, positions: Sequence[int], is_standardized: bool) -> n
     columns, sd = _compressed(formula.design, used)
     # How the coefficients of the columns, as those are split, follow from the fitted ones.
     weights = np.diag(sd)
-    for inputs in sorted(levels, key=len, reverse=True):
-        if lower := [marks[used] for other, marks in levels.items() if other < inputs]:
-            upper, below = levels[inputs][used], np.any(lower, axis=0)
+    for order in sorted(levels, key=lambda each: (len(each[0]), each[1]), reverse=True):
+        if lower := [marks[used] for other, marks in levels.items() if _is_below(other, order)]:
+            upper, below = levels[order][used], np.any(lower, axis=0)
             explained = np.linalg.lstsq(columns[:, below], columns[:, upper], rcond=_ROUNDING)[0]
             explained[np.abs(explained) < _ROUNDING] = 0.0
             columns[:, upper] -= columns[:, below] @ explained
@@ -60,22 +77,20 @@ def _equation(fit: Fit, positions: Sequence[int]) -> tuple[Formula, np.ndarray]:
     )
 
 
-def _hierarchy(formula: Formula, own: np.ndarray) -> dict[frozenset[str], np.ndarray]:
-    """Mark the columns of each set of the data's variables that bears on the `own` columns."""
-    if not formula.written:
-        return {}
-    spans: dict[frozenset[str], list[slice]] = {}
-    for term in formula.terms:
-        inputs = [name for each in term.variables for name in formula.inputs(each) or [each.name]]
-        if inputs:
-            spans.setdefault(frozenset(inputs), []).append(term.columns)
-    mine = [inputs for inputs, found in spans.items() if any(own[each].any() for each in found)]
-    above = [inputs for inputs in spans if any(each <= inputs for each in mine)]
-    return {
-        inputs: np.isin(np.arange(len(own)), np.r_[tuple(found)])
-        for inputs, found in spans.items()
-        if any(inputs <= each for each in above)
-    }
+def _is_below(one: _Order, other: _Order) -> bool:
+    return one[0] < other[0] or (one[0] == other[0] and one[1] < other[1])
+
+
+def _hierarchy(formula: Formula, own: np.ndarray) -> dict[_Order, np.ndarray]:
+    """Mark the columns of each order of terms that bears on the `own` columns."""
+    predictors = effects_of(formula)
+    mine = [key for key, found in predictors.items() if any(own[e.columns].any() for e in found)]
+    above = [sources for sources in predictors if any(each <= sources for each in mine)]
+    levels: dict[_Order, np.ndarray] = {}
+    for sources, effects in predictors.items():
+        for effect in effects if any(sources <= each for each in above) else ():
+            levels.setdefault((sources, effect.degree), np.zeros_like(own))[effect.columns] = True
+    return levels
 
 
 def _compressed(design: Design, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -119,6 +119,25 @@ def test_interaction_keeps_what_the_main_effects_cannot_fit(frame):
     assert size(full, "x") == pytest.approx(abs(additive.params["x"]) * frame.x.std())
 
 
+@pytest.mark.parametrize("shift", [0, -6, 50])
+def test_a_variable_has_the_size_of_its_whole_polynomial(frame, shift):
+    data = frame.assign(x=frame.x + shift)
+    res, line = (smf.ols(f"y ~ {each}", data).fit() for each in ("x + I(x**2)", "x"))
+    assert size(res, "x") == pytest.approx(res.fittedvalues.std())
+    assert size(res, "I(x**2)") == pytest.approx((res.fittedvalues - line.fittedvalues).std())
+    assert compiled(res, "size(x) > 1")[0].expansions == (("size(x)", ("size(x, I(x ** 2))",)),)
+
+    res = smf.ols("y ~ g*(x + I(x**2))", data).fit()
+    sizes = ht.rank(res, rtol=0.2).sizes
+    assert [size(res, label, standardize=True) for label in sizes.index] == pytest.approx(sizes)
+
+
+def test_a_difference_of_columns_has_the_size_of_its_own_column(frame):
+    res = smf.ols("y ~ x + I(z - x)", frame).fit()
+    expected = abs(res.params[1:]) * [frame.x.std(), (frame.z - frame.x).std()]
+    assert [size(res, name) for name in expected.index] == pytest.approx(expected)
+
+
 def test_sizes_of_columns_are_the_standardized_order(frame):
     res = sm.OLS(frame.y.to_numpy(), sm.add_constant(frame[["x", "z"]].to_numpy())).fit()
     by_size = res.bayes_order_test("size(x1) > size(x2)")

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -63,6 +64,55 @@ def test_coding_changes_nothing(sample, formula, others):
     expected = ranked(f"y ~ {formula}", sample)
     for other in others:
         assert_same(ranked(f"y ~ {other}", sample), expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "computed"),
+    [
+        ("x + I(z - x)", "x + a"),
+        ("I(z + x) + I(z - x)", "b + a"),
+        ("x + np.exp((z - x)/9)", "x + np.exp(a/9)"),
+        ("x + I(z - x) + I((z - x)**2)", "x + a + I(a**2)"),
+        ("x + d*I(z - x)", "x + d*a"),
+        ("d + I(z - x) + I(d*(z - x))", "d*a"),
+        ("x + z + center(x*z)", "x*z"),
+        ("z + x + I(np.pi * x**2)", "z + x + I(x**2)"),
+    ],
+)
+def test_only_a_product_of_columns_is_an_interaction(sample, formula, computed):
+    data = sample.assign(a=sample.z - sample.x, b=sample.z + sample.x)
+    assert_same(ranked(f"y ~ {formula}", data), ranked(f"y ~ {computed}", data))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "z + x + I(x**2)",
+        "x + C(g, Treatment('v'))",
+        "0 + g + x",
+        "x*z + C(g, Poly)",
+        "C(g, Sum)*x + I((x - 3)**2)",
+        "g + g:x + bs(z, df=3)",
+        "band*x + I(z - x)",
+    ],
+)
+def test_columns_named_after_their_terms_rank_as_the_formula_does(sample, formula):
+    data = sample.assign(band=pd.cut(sample.z, [-9, 0, 1, 9], right=False))
+    y, exog = patsy.dmatrices(f"y ~ {formula}", data, return_type="dataframe")
+    res = sm.OLS(y, exog.copy()).fit()
+    ranking, expected = ht.rank(res, rtol=0.1), ranked(f"y ~ {formula}", data, rtol=0.1)
+    assert ranking.labels == expected.labels
+    assert_same(ranking, expected)
+    res.bayes_order_test(ranking.texts[0], standardize=True, rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    "names", [("x:z", "d"), ("I(x ** 2)", "d"), ("w[1]", "w[2]"), ("max(t)", "min(t)")]
+)
+def test_names_that_the_values_do_not_bear_out_show_no_terms(sample, names):
+    exog = sm.add_constant(sample[["x", "z"]].assign(a=np.sin(sample.x), d=sample.d))
+    named = exog.set_axis(["const", "x", "z", *names], axis=1)
+    assert_same(*(ht.rank(sm.OLS(sample.y, each).fit(), **ROUGH) for each in (named, exog)))
 
 
 @settings(max_examples=6)

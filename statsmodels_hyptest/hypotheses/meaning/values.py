@@ -164,11 +164,16 @@ class Values:
         value = Value(Form(), self.spelled(node), max(len(positions), 1), 1)
         self.count([value], 1 + len(positions) // _COST_OF_CURVED_TERM, node)
         try:
-            expression = size_of(contribution(sorted(set(positions)))) if positions else Form()
+            whole = self.names.vocabulary.with_powers(positions) if positions else []
+            expression = size_of(contribution(sorted(set(whole)))) if whole else Form()
         except ModelError as error:
             raise ModelError(str(self.fault(str(error), node.first, node.stop))) from None
         except OverflowError:
             raise self.fault(OUT_OF_RANGE, node.first, node.stop) from None
+        if len(whole) > len(positions):
+            names = list(self.names.positions)
+            long = f"size({', '.join(names[position] for position in whole)})"
+            self.expansions[value.text] = Expansion(value.text, (long,))
         self.sized |= expression.coefficients()
         return value._replace(expression=expression)
 

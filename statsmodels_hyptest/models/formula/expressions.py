@@ -59,6 +59,34 @@ def is_comparison(name: str) -> bool:
 
 
 @remembered
+def operands(name: str) -> tuple[str, ...]:
+    """Return what a variable multiplies, each without the functions around it.
+
+    ``I(x**2 * np.log(a / b))`` gives ``("x", "a / b")``.
+    """
+    return tuple(map(ast.unparse, _operands(_parsed(name)))) or (name,)
+
+
+def _operands(node: ast.expr, is_inside: bool = False) -> list[ast.expr]:
+    """`is_inside` a function such as a logarithm, a product is a product no more."""
+    function, arguments = _call(node)
+    match node:
+        case ast.Constant():
+            return []
+        case ast.UnaryOp(_, inner) | ast.BinOp(inner, _, ast.Constant()):
+            return _operands(inner, is_inside)
+        case ast.BinOp(left, ast.Mult() | ast.BitAnd(), right) if not is_inside:
+            return _operands(left) + _operands(right)
+    if function in ("multiply", "te") and not is_inside:
+        return [each for argument in arguments for each in _operands(argument)]
+    is_of_one = function == "C" or all(isinstance(each, ast.Constant) for each in arguments[1:])
+    if arguments and is_of_one and function != "Q":
+        keeps_product = function in ("I", "center", "standardize", "scale", "square", "power")
+        return _operands(arguments[0], is_inside or not keeps_product)
+    return [node]
+
+
+@remembered
 def powers(name: str) -> dict[str, int]:
     """Read a variable as a multiple of a product of powers.
 

@@ -16,8 +16,18 @@ from .terms import Block, Term, Variable
 # No column names the level that treatment coding leaves out.
 UNNAMED_LEVEL = "reference"
 
-_OUTER_COLON = re.compile(r":(?![^\[\]]*\]|[^()]*\))")
-_WITH_SUFFIX = re.compile(r"(.+?)(?:\[([^\[\]]*)\])?", re.DOTALL)
+_OUTER_COLON = re.compile(r":(?![^\[\]]*\]|[^()\[]*\))")
+_SUFFIX = re.compile(r"(?<=.)\[(?=(.*)\]$)|(?<=\))\.(?=([\w*^]+)$)", re.DOTALL)
+
+
+def parts_of(name: str) -> dict[str, str | None]:
+    """Return the variables in a column's name, each with its label, such as ``T.b``."""
+    parts: dict[str, str | None] = {}
+    for part in filter(None, _OUTER_COLON.split(name)):
+        cuts = ((part[: mark.start()], mark[2] or mark[1]) for mark in _SUFFIX.finditer(part))
+        outer = (cut for cut in cuts if cut[0].count("(") == cut[0].count(")"))
+        parts.update([next(outer, (part, None))])
+    return parts
 
 
 class PlainColumns(Formula):
@@ -60,16 +70,7 @@ class NamedColumns(Formula):
     @cached_property
     def _parts(self) -> list[dict[str, str | None]]:
         """For each column, its variables with what follows each in brackets."""
-        return [
-            {}
-            if name == "Intercept"
-            else {
-                match[1]: match[2]
-                for part in _OUTER_COLON.split(name)
-                if (match := _WITH_SUFFIX.fullmatch(part))
-            }
-            for name in self.names
-        ]
+        return [{} if name == "Intercept" else parts_of(name) for name in self.names]
 
     @cached_property
     def _suffixes(self) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from ...errors import ModelError, listed
 from ...hypotheses.build import quantities
 from ...inference import Source
 from ...models import Estimates, Fit, is_testable
-from ...models.formula import Formula, Term, formulas_of
+from ...models.formula import formulas_of
+from ...models.formula.effects import effects_of
 from ...quantities.z_scores import z_scores
 
 # Beyond this many, a ranking takes minutes.
@@ -129,41 +130,28 @@ def _slopes(estimates: Estimates) -> list[int]:
 
 
 def _predictors_of(fit: Fit, estimates: Estimates) -> Iterator[Predictor]:
-    """Yield, for each equation, the terms that read the same columns of the data as one."""
+    """Yield, for each equation, the terms with the same sources as one."""
     place = {name: position for position, name in enumerate(estimates.names)}
     for formula in formulas_of(fit):
-        by_inputs = _terms_by_inputs(formula)
-        uses = Counter(name for inputs in by_inputs for name in inputs)
+        design, predictors = formula.design, effects_of(formula)
+        uses = Counter(name for sources in predictors for name in sources)
         scales = z_scores(formula).matrix.diagonal()
-        is_z_score = np.isclose(scales, formula.design.sd, atol=0, rtol=1e-9)
-        for equation in range(len(formula.design.positions)):
-            for inputs, terms in by_inputs.items():
-                names = [fit.names[at] for term in terms for at in term.positions[equation]]
+        is_z_score = np.isclose(scales, design.sd, atol=0, rtol=1e-9)
+        for places in design.positions:
+            for sources, terms in predictors.items():
+                columns = [column for term in terms for column in term.columns]
+                names = [fit.names[at] for at in places[columns]]
                 if not (positions := tuple(place[name] for name in names if name in place)):
                     continue
-                is_alone = len(names) == 1 and all(uses[name] == 1 for name in inputs)
-                if is_alone and is_z_score[terms[0].columns.start]:
+                if len(names) == 1 and not formula.written and design.levels[columns[0]]:
+                    continue  # Nothing says which columns of this intercept are one factor.
+                is_alone = len(names) == 1 and all(uses[name] == 1 for name in sources)
+                if is_alone and is_z_score[columns[0]]:
                     yield _coefficient(estimates, positions[0])
                     continue
-                has_several = len(formula.design.positions) > 1
-                suffix = names[0][names[0].rindex("[") :] if has_several else ""
-                label = terms[0].name if len(terms) == 1 else ":".join(_inputs(formula, terms[0]))
+                suffix = names[0][names[0].rindex("[") :] if len(design.positions) > 1 else ""
+                label = terms[0].name if len(terms) == 1 else ":".join(terms[0].sources)
                 yield Predictor(label + suffix, positions, tuple(t.name + suffix for t in terms))
-
-
-def _terms_by_inputs(formula: Formula) -> dict[frozenset[str], list[Term]]:
-    found = defaultdict(list)
-    for term in formula.terms:
-        # Only a formula says which of the columns that make up an intercept are one factor.
-        if term.variables and (formula.written or not formula.design.levels[term.columns].any()):
-            found[frozenset(_inputs(formula, term))].append(term)
-    return found
-
-
-def _inputs(formula: Formula, term: Term) -> list[str]:
-    """Return the columns of the data that a term reads."""
-    names = (name for each in term.variables for name in formula.inputs(each) or [each.name])
-    return list(dict.fromkeys(names))
 
 
 def _among(every: list[Predictor], source: Source, params: Any) -> list[Predictor]:
@@ -202,7 +190,7 @@ def _named_set(source: Source, label: str, names: Any) -> Predictor:
             "A dict in params ranks sets of coefficients by their size, which needs the fit's"
             " design and standardize. Pass a list of names."
         )
-    positions = source.positions(names)
+    positions = source.vocabulary.with_powers(source.positions(names))
     spelled = quantities(source.estimates.names, absolute=False)
     return Predictor(label, tuple(positions), tuple(spelled[at][1] for at in positions))
 
