@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 import statsmodels_hyptest as ht
 from tests.benchmarks.timing import seconds
 
-RESAMPLES = 1000
+DATA_SETS, RESAMPLES = 5, 600
 
 
 def factorial(rows, rng):
@@ -109,8 +109,14 @@ def bootstrap_rows(settings):
         "a control",
     )
     rng = np.random.default_rng(settings.seed)
-    exog, drawn = outcomes(rng, 500)
+    data_sets = [outcomes(rng, 500) for _ in range(DATA_SETS)]
     for name, (kind, fit) in MODELS.items():
         with warnings.catch_warnings(action="ignore"):
-            ratios = error_ratios(fit, exog, *drawn[kind], rng.integers(500, size=(RESAMPLES, 500)))
-        yield name, *(f"{ratio:.2f}" for ratio in ratios)
+            ratios = [
+                error_ratios(fit, exog, *drawn[kind], rng.integers(500, size=(RESAMPLES, 500)))
+                for exog, drawn in data_sets
+            ]
+        yield (
+            name,
+            *(f"{r.mean():.2f} ({r.min():.2f} to {r.max():.2f})" for r in np.array(ratios).T),
+        )
