@@ -2,7 +2,8 @@
 
 Each of the data's columns is an *axis*. A categorical one, or one with two values, has its levels,
 and any other its mean (Searle, Speed and Milliken 1980). The whole grid is never built: a term is
-averaged over the few axes that it reads.
+averaged over the few axes that it reads. A column that was made as a product of others is no axis,
+but is computed from theirs.
 """
 
 from collections.abc import Collection, Hashable, Sequence
@@ -12,10 +13,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ModelError, listed, suggestion
-from ..models.formula import Formula, Term, Variable
+from ..models.formula import Formula, Variable
 from ..models.formula.columns import all_cells, number_labels, two_values
 from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
 from ..models.formula.formula import NotRecomputable
+from .functions import polynomial_of
+from .made_columns import made_products
+from .products import Product
 
 
 class Axis(NamedTuple):
@@ -29,6 +33,13 @@ class Axis(NamedTuple):
     weights: tuple[float, ...] | None = None  # of the values in an average, if they are not equal
 
 
+class Dummies(NamedTuple):
+    """The axes that together code one factor."""
+
+    names: set[str]
+    cover_all_rows: bool
+
+
 class Grid:
     """The axes of a formula, by name.
 
@@ -38,18 +49,40 @@ class Grid:
     def __init__(self, formula: Formula, asked: Collection[str]) -> None:
         self.formula = formula
         self._whole = {each for each in formula.variables if self._stands_alone(each, asked)}
+        self.made: dict[str, Product] = {}
+        self.dummies: list[Dummies] = []
         self._readers: dict[str, list[Variable]] = {}
         for variable in formula.variables:
             for name in self.axes_of(variable):
                 self._readers.setdefault(name, []).append(variable)
         self.spelled = {name: self._resolved(name) for name in asked}
         self.axes = {name: self._axis(name) for name in self._readers}
+        self._has_levels = {name for name, axis in self.axes.items() if axis.is_factor}
+        self.made = made_products(self)
+        self.axes = {name: axis for name, axis in self.axes.items() if name not in self.made}
         self._join_dummies()
 
     def axes_of(self, *variables: Variable) -> list[str]:
         """Name the axes that some variables read."""
-        names = ((v.name,) if v in self._whole else self.formula.inputs(v) for v in variables)
-        return list(dict.fromkeys(name for each in names for name in each))
+        names: list[str] = []
+        for name in (name for variable in variables for name in self._inputs(variable)):
+            names += self.axes_of(*self.made[name].factors) if name in self.made else [name]
+        return list(dict.fromkeys(names))
+
+    def behind(self, *variables: Variable) -> dict[str, Product]:
+        """Return the products that some variables read, and those that these do."""
+        found: dict[str, Product] = {}
+        for name in (name for variable in variables for name in self._inputs(variable)):
+            if name in self.made:
+                found |= {name: self.made[name]} | self.behind(*self.made[name].factors)
+        return found
+
+    def has_levels(self, name: str) -> bool:
+        """Tell whether an axis is categorical or two-valued in the data."""
+        return name in self._has_levels
+
+    def _inputs(self, variable: Variable) -> tuple[str, ...]:
+        return (variable.name,) if variable in self._whole else self.formula.inputs(variable)
 
     def _stands_alone(self, variable: Variable, asked: Collection[str]) -> bool:
         """Tell whether a transform is an axis itself, instead of a function of its inputs."""
@@ -111,17 +144,39 @@ class Grid:
         for name in sorted(left, key=lambda name: (name not in varied, name)):
             own = next((v for v in self._readers[name] if name in (v.column, v.name)), None)
             values = name in left and own and self.formula.categories(own)
-            if not values or not (fellows := fellow_dummies(self.formula, *values)):
+            fellows = fellow_dummies(self.formula, *values) if values else {}
+            fellows = {v: each for v, each in fellows.items() if v.column not in self.made}
+            if not values or not fellows:
                 continue
             coded = values[1].sum() + sum(codes.sum() for _, codes in fellows.values())
             levels = 1 + len(fellows) + int(coded < len(values[1]))  # the other rows are one too
             share = 0.0 if name in varied else 1 / levels
             members = left.intersection([name, *(v.column or v.name for v in fellows)])
             left -= members
+            self.dummies.append(Dummies(members, coded == len(values[1])))
             for member in members - varied:
                 self.axes[member] = self.axes[member]._replace(
                     labels=(f"{share:.4g}",), is_factor=False, weights=(1 - share, share)
                 )
+
+    def occurs(self, kept: Sequence[str]) -> np.ndarray:
+        """Mark the cells that are not two levels of a factor of dummies at once, or none."""
+        cells = all_cells([len(self.axes[name].values) for name in kept])
+        found = np.ones(cells.shape[1], dtype=bool)
+        for names, cover_all_rows in self.dummies:
+            own = [
+                (self.axes[n].values, at) for n, at in zip(kept, cells, strict=True) if n in names
+            ]
+            if own:
+                total = sum(np.array(values, float)[at] for values, at in own)
+                found &= np.isclose(total, 1) | ((total < 1) & (not cover_all_rows))
+        return found
+
+    def coded(self, name: str) -> np.ndarray:
+        """Return an axis on the fitted rows, with codes for the levels of a categorical one."""
+        own = (v for v in self._readers[name] if v.levels and name in (v.column, v.name))
+        variable = next(own, None)
+        return self.fitted(name) if variable is None else self.formula.values(variable)
 
     def fitted(self, name: str) -> np.ndarray:
         """Return the values of an axis that is no categorical variable on the fitted rows."""
@@ -139,7 +194,7 @@ class Grid:
             own = self.axes_of(*term.variables)
             names = [n for n in kept if n in own] + [n for n in own if n not in kept]
             codes = dict(zip(names, all_cells([sizes[name] for name in names]), strict=True))
-            columns = self._columns(term, codes)
+            columns = self.formula.build(term, self._values(term.variables, codes))
             for name in own:
                 if weights := self.axes[name].weights:
                     columns = columns * np.take(weights, codes[name])[:, None] * len(weights)
@@ -147,22 +202,47 @@ class Grid:
             rows[..., term.columns] = columns.reshape(*shape, -1, columns.shape[1]).mean(axis=-2)
         return rows
 
-    def _columns(self, term: Term, codes: dict[str, np.ndarray]) -> np.ndarray:
+    def _values(
+        self, variables: Sequence[Variable], codes: dict[str, np.ndarray]
+    ) -> dict[Variable, np.ndarray]:
         values = {}
-        for variable in term.variables:
-            data = {name: self._take(name, codes[name]) for name in self.axes_of(variable)}
+        for variable in variables:
+            data = {name: self._take(name, codes) for name in self._inputs(variable)}
             if variable.column is None and variable not in self._whole:
-                values[variable] = self.formula.recomputed(variable, data)
+                values[variable] = self._recomputed(variable, data)
             elif variable.levels:
                 position: dict[Hashable, int] = {v: at for at, v in enumerate(variable.levels)}
                 values[variable] = np.array([position[each] for each in data.popitem()[1]])
             else:
                 values[variable] = np.array(data.popitem()[1], float).reshape(-1, variable.width)
-        return self.formula.build(term, values)
+        return values
 
-    def _take(self, name: str, codes: np.ndarray) -> list[Any]:
-        values = self.axes[name].values
-        return [values[code] for code in codes.tolist()]
+    def _recomputed(self, variable: Variable, data: dict[str, list[Any]]) -> np.ndarray:
+        try:
+            return self.formula.recomputed(variable, data)
+        except NotRecomputable:  # The fitted rows still show what I(x - x.mean()) did to x.
+            if variable.levels or variable.width > 1:
+                raise
+            if len(data) == 1 and (fitted := self.fitted(name := next(iter(data)))).dtype != object:
+                curve = polynomial_of(fitted.astype(float), self.formula.values(variable)[:, 0])
+                if curve is not None:
+                    return curve(np.array(data[name], float))[:, None]
+            raise
+
+    def _take(self, name: str, codes: dict[str, np.ndarray]) -> list[Any]:
+        if name not in self.made:
+            values = self.axes[name].values
+            return [values[code] for code in codes[name].tolist()]
+        product = self.made[name]
+        numbers = product.of(self._values(product.factors, codes))
+        if product.column.levels:
+            numbers = numbers.round(6)
+            if not np.isin(numbers, (0, 1)).all():
+                raise ModelError(
+                    f"'{name}' is a product that has no level at these values of "
+                    f"{listed(self.axes_of(*product.factors))}. Write it as a:b in the formula."
+                )
+        return numbers.tolist()
 
 
 def _among(name: str, asked: Collection[str]) -> bool:

@@ -14,10 +14,16 @@ from ..models.formula.columns import all_cells, number_labels
 from ..priors.groups import groups_of
 from .derivatives import derivatives_along
 from .grid import Axis, Grid
+from .made_columns import require_free
 from .standardize import response_moments
 
 # Their covariance then takes 32 MB.
 MOST_CELLS = 2_000
+
+_NO_SUCH_LEVEL = (
+    "The dummies of one factor exclude each other, and no level has these values of them. Name "
+    "all the dummies in by, and use the cells that can occur."
+)
 
 By = str | Sequence[str] | None
 At = Mapping[str, Any] | None
@@ -107,16 +113,24 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
     # The prior's groups come from the terms that make the quantities differ.
     varied = kept if of is None else [of := grid.spelled[of]]
     terms = [t for t in formula.terms if not set(varied).isdisjoint(grid.axes_of(*t.variables))]
+    variables = [variable for term in terms for variable in term.variables]
+    alone = {(each,) for product in grid.behind(*variables).values() for each in product.factors}
+    terms = [term for term in formula.terms if term in terms or term.variables in alone]
     groups = groups_of(fit, parameters, [at for term in terms for at in term.positions[0].tolist()])
-    read = grid.axes if of is None else grid.axes_of(*(v for t in terms for v in t.variables))
+    read = grid.axes if of is None else grid.axes_of(*variables)
+    made = grid.made if of is None else grid.behind(*variables)
 
+    require_free(grid, kept, of)
+    occurs = grid.occurs(kept)
+    if not occurs.any():
+        raise ModelError(_NO_SUCH_LEVEL)
     design = formula.design
     (mean,), (sd,) = response_moments(design)
     if of is None:
         rows, spread = grid.rows(kept).reshape(len(names), -1), 1.0
         has_no_level = design.absorbs_means and not design.moments[0][design.constant].any()
         if has_no_level:
-            rows, mean = rows - rows.mean(axis=0), 0.0
+            rows, mean = rows - rows[occurs].mean(axis=0), 0.0
     else:
         rows, spread = derivatives_along(grid, of, kept)
         rows, mean, has_no_level = rows.reshape(len(names), -1), 0.0, False
@@ -125,11 +139,13 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
         raise ModelError(f"The formula is undefined at {listed(undefined)}. Choose other values.")
 
     others = {name: grid.axes[name] for name in read if name not in kept}
+    held = [(name, axis.labels[0]) for name, axis in others.items() if not axis.is_factor]
+    held += [(name, " * ".join(v.name for v in each.factors)) for name, each in made.items()]
     derivation = Derivation(
         "means" if of is None else "slopes",
         of,
         averaged=tuple(name for name, axis in others.items() if axis.is_factor),
-        held=tuple((name, axis.labels[0]) for name, axis in others.items() if not axis.is_factor),
+        held=tuple(held),
         centred=has_no_level,
         beyond=tuple(_beyond_the_data(grid, kept)),
     )
@@ -138,12 +154,14 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
     names = names if kept else [of or "mean"]
     labelling = {"cells": cells if kept else None, "derivation": derivation}
     raw = parameters.replace(groups=groups).transform(matrix, names).replace(**labelling)
-    if not sd:
+    if sd:
+        in_sds = raw.transform(np.eye(len(names)) * spread / sd, names, -mean / sd)
+        in_sds = in_sds.replace(**labelling, standardized=True, scaling="standardized")
+        raw = raw.replace(in_sds=in_sds)
+    if occurs.all():
         return raw
-    in_sds = raw.transform(np.eye(len(names)) * spread / sd, names, -mean / sd)
-    return raw.replace(
-        in_sds=in_sds.replace(**labelling, standardized=True, scaling="standardized")
-    )
+    absent = dict.fromkeys(np.compress(~occurs, names).tolist(), _NO_SUCH_LEVEL)
+    return raw.select(np.flatnonzero(occurs)).replace(refused={**raw.refused, **absent})
 
 
 def _beyond_the_data(grid: Grid, kept: list[str]) -> Iterator[tuple[str, float, float]]:
