@@ -13,7 +13,7 @@ class Levels(NamedTuple):
     """A categorical variable, with its levels in the model's order."""
 
     levels: tuple[str, ...]  # none if only the coefficients' names are known
-    is_ordered: bool  # by more than the alphabet
+    is_ordered: bool | None  # by more than the alphabet; None if the fit would not keep that
     reference: str | None = None  # the level that treatment coding leaves out
     column: str | None = None  # its name in the data
 
@@ -33,12 +33,15 @@ class Vocabulary(NamedTuple):
         linear predictor. None if there are no data.
     with_powers : callable
         Adds to some positions those that their size takes in, as that of ``I(x**2)`` to ``x``.
+    not_logs : frozenset of int
+        The positions of the coefficients that are not the log of a ratio, if others are.
     """
 
     aliases: Mapping[str, str] = MappingProxyType({})
     factors: Callable[[], Mapping[str, Levels]] = dict
     contribution: Callable[[Sequence[int]], np.ndarray] | None = None
     with_powers: Callable[[Sequence[int]], list[int]] = list
+    not_logs: frozenset[int] = frozenset()
 
 
 NAMES_ONLY = Vocabulary()

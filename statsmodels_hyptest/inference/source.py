@@ -37,7 +37,7 @@ from ..probability import span
 from ..quantities.derived import derived_estimates
 from ..quantities.standardize import standardized
 from .rows import Rows
-from .vocabulary import vocabulary_of
+from .vocabulary import is_log, vocabulary_of
 
 # A result keeps this many coefficients for plots. Of a wider fit it keeps only those it uses.
 MOST_KEPT = 100
@@ -75,9 +75,10 @@ class Source(NamedTuple):
     def as_ratios(self, hypotheses: Iterable[Hypothesis]) -> tuple[Hypothesis, ...]:
         """Return the other reading of the hypotheses that may take logs for ratios."""
         found: list[Hypothesis] = []
-        for each in hypotheses if (self.estimates.scale or "").startswith("log ") else ():
-            with suppress(ValueError):  # What cannot be read as ratios was not meant so.
-                found += self.compile({each.label: each.as_ratios}) if each.as_ratios else ()
+        for each in hypotheses:
+            if each.as_ratios and any(map(is_log, self.estimates.scales)):
+                with suppress(ValueError):  # What cannot be read as ratios was not meant so.
+                    found += self.compile({each.label: each.as_ratios})
         return tuple(found)
 
     def position(self, name: object) -> int:
@@ -109,6 +110,9 @@ class Source(NamedTuple):
 
     def estimates_for(self, rows: Rows) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
+        if (origin := self.estimates.derivation) and origin.scales:
+            scale = _scale_tested(self.estimates, rows.hypotheses)
+            return self.estimates_along(self.directions(rows)).replace(scale=scale)
         is_wide = self.parameters is not None and len(self.parameters.names) > MOST_KEPT
         if is_wide and is_even_under_any_scale(rows, self.options):
             # Balancing so many columns takes as long as the fit, and would change nothing.
@@ -194,6 +198,15 @@ class Source(NamedTuple):
         _, nobs, df, unit = min(touched, key=lambda s: (s.df_resid or math.inf, s.nobs or math.inf))
         k = round(nobs - df) if nobs and df else estimates.k
         return estimates.replace(nobs=self.options.nobs or nobs, df_resid=df, unit=unit, k=k)
+
+
+def _scale_tested(estimates: Estimates, hypotheses: tuple[Hypothesis, ...]) -> str | None:
+    """Return the one scale of the coefficients used, or else that of the ratios among them."""
+    own = estimates.scales
+    scales = dict.fromkeys(own[at] for each in hypotheses for at in each.coefficients())
+    if len(scales) > 1 and any(each.as_ratios or "exp(" in each.text for each in hypotheses):
+        return " or ".join(scale for scale in scales if scale and is_log(scale)) or None
+    return next(iter(scales)) if len(scales) == 1 else None
 
 
 def _has_idle_groups(estimates: Estimates, used: np.ndarray) -> bool:

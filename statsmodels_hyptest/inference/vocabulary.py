@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,8 @@ import pandas as pd
 from ..errors import ModelError, listed
 from ..hypotheses import Levels, Vocabulary
 from ..models import Estimates, Fit, as_names
-from ..models.formula import formulas_of
+from ..models.derivation import Factor
+from ..models.formula.factors import factors_of
 from ..quantities.size import contribution, with_powers
 
 
@@ -20,12 +21,21 @@ def vocabulary_of(estimates: Estimates, fit: Fit | None) -> Vocabulary:
     if fit is not None:
         size = partial(_contribution, estimates, fit, {}) if fit.designs else None
         whole = partial(_with_powers, estimates, fit)
-        return Vocabulary(_tuple_columns(fit), partial(_factors, fit), size, whole)
-    if (cells := estimates.cells) is None:
-        return Vocabulary()
-    pairs = zip(cells.bare_names, estimates.names, strict=True)
-    factors = {each.name: Levels(each.levels, each.ordered) for each in cells.factors}
-    return Vocabulary({bare: name for bare, name in pairs if bare}, factors.copy)
+        return Vocabulary(_tuple_columns(fit), lambda: _levels(factors_of(fit)), size, whole)
+    cells, origin = estimates.cells, estimates.derivation
+    pairs = zip(cells.bare_names, estimates.names, strict=True) if cells else ()
+    factors = (*(origin.factors if origin else ()), *(cells.factors if cells else ()))
+    scales = estimates.scales if origin and origin.scales else ()
+    return Vocabulary(
+        {bare: name for bare, name in pairs if bare},
+        partial(_levels, factors),
+        not_logs=frozenset(at for at, scale in enumerate(scales) if not is_log(scale)),
+    )
+
+
+def is_log(scale: str | None) -> bool:
+    """Tell whether coefficients on a scale are the logs of ratios."""
+    return (scale or "").startswith("log ")
 
 
 def _tuple_columns(fit: Fit) -> dict[str, str]:
@@ -41,18 +51,8 @@ def _tuple_columns(fit: Fit) -> dict[str, str]:
     return {printed: name for printed, name in pairs if name in fit.names}
 
 
-def _factors(fit: Fit) -> dict[str, Levels]:
-    return {
-        each.name: Levels(
-            each.labels, formula.is_ordered(each), formula.reference(each), each.column
-        )
-        if formula.has_data
-        else Levels((), False, None, each.column)
-        for formula in formulas_of(fit)
-        if formula.written
-        for each in formula.variables
-        if each.levels
-    }
+def _levels(factors: Iterable[Factor]) -> dict[str, Levels]:
+    return {each.name: Levels(*each[1:]) for each in factors}
 
 
 def _with_powers(estimates: Estimates, fit: Fit, positions: Sequence[int]) -> list[int]:

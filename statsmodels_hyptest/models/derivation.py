@@ -10,11 +10,13 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 class Factor(NamedTuple):
-    """A variable by whose levels, or at whose values, means or slopes are taken."""
+    """A categorical variable, or one at whose values means or slopes are taken."""
 
     name: str
-    levels: tuple[str, ...]
-    ordered: bool  # more than alphabetically
+    levels: tuple[str, ...]  # none if only the coefficients' names are known
+    ordered: bool | None  # more than alphabetically; None if the fit would not keep that
+    reference: str | None = None  # the level that treatment coding leaves out
+    column: str | None = None  # its name in the data
 
 
 class GridCells(NamedTuple):
@@ -53,3 +55,6 @@ class Derivation(NamedTuple):
     partial: tuple[str, ...] = ()
     beyond: tuple[tuple[str, float, float], ...] = ()  # taken outside this range of their data
     overruled: tuple[str, ...] = ()  # the fits whose own standard errors their rows contradict
+    factors: tuple[Factor, ...] = ()  # of the coefficients whose names the quantities keep
+    # Where fits differ in scale: how the names of each end, as in "[a]", and its scale.
+    scales: tuple[tuple[str, str], ...] = ()

@@ -234,6 +234,13 @@ class Estimates:
             dfs[stratum.loadings.any(axis=1)] = stratum.df_resid or inf
         return dfs
 
+    @property
+    def scales(self) -> list[str | None]:
+        """Each estimate's own scale, None where it is the response's."""
+        if not self.derivation or not (several := self.derivation.scales):
+            return [self.scale] * len(self.names)
+        return [next((s for end, s in several if name.endswith(end)), None) for name in self.names]
+
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other attributes, taking ownership of the arrays given."""
         return self._assemble(**vars(self) | changes)

@@ -31,9 +31,15 @@ from ..models.design import roots, triangular_factor
 from ..models.estimates import VarianceLimits
 from ..models.flaws import TOLERATED, Flaw
 from ..models.formula import Formula, formulas_of
+from ..models.formula.factors import factors_of
 from .balancing import balancing_by_term
 
 DERIVED_RESULTS = (DiscreteMargins, GEEMargins, ContrastResults, CombineResults)
+
+_SHIFTED = (
+    "it could mean the value under coef, or its distance from {0:g}, which the t_test() tests. "
+    "Leave the constant out of t_test() and put it in the hypothesis, as in c0 = {0:g}"
+)
 
 # A t_test keeps neither its fit nor the covariance of its contrasts. Noting its arguments here,
 # and not on the result, leaves that as statsmodels made it.
@@ -95,7 +101,9 @@ def _marginal_effects(margins: Any) -> Estimates:
         cov=(cov + cov.T) / 2,
         groups=balancing._replace(matrix=matrix).groups(cov),
         scale=None,
-        derivation=Derivation(f"marginal effects ({method}, {at})", partial=partial),
+        derivation=Derivation(
+            f"marginal effects ({method}, {at})", partial=partial, factors=factors_of(fit)
+        ),
     )
 
 
@@ -135,7 +143,7 @@ def _contrasts(contrasts: ContrastResults) -> Estimates:
         )
     results, given, cov_p, use_t = _T_TESTS[contrasts]
     fit = open_fit(results)
-    parameters, rows = read_estimates(fit), _restrictions(results, given)
+    parameters, (rows, nulls) = read_estimates(fit), _restrictions(results, given)
     reported = np.ravel(results.params, order="F")
     if not np.allclose(rows @ reported, contrasts.effect, rtol=1e-9, atol=0, equal_nan=True):
         raise ModelError("The matrix given to t_test() has changed since. Run t_test() again.")
@@ -148,25 +156,28 @@ def _contrasts(contrasts: ContrastResults) -> Estimates:
         parameters = parameters.replace(df_resid=df, strata=())
     estimates = parameters.transform(rows, as_names(contrasts.c_names))
     repeated = f"Leave out a contrast that the others imply. {parameters.limits.explanation}"
+    shifted = {n: _SHIFTED.format(q) for n, q in zip(estimates.names, nulls, strict=True) if q}
     return estimates.replace(
+        refused={**shifted, **estimates.refused},
         groups=balancing.groups(estimates.cov),
         limits=VarianceLimits(repeated, parameters.limits.rank),
         derivation=Derivation("contrasts"),
     )
 
 
-def _restrictions(results: Any, given: Any) -> np.ndarray:
-    """Read the first argument of ``t_test`` again, as a matrix."""
+def _restrictions(results: Any, given: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Read the first argument of ``t_test`` again: a matrix, and each row's value if it holds."""
     names = results.model.data.cov_names
     if np.ndim(results.params) == 2:
         names = [f"y{outcome}_{name}" for outcome, name in names]
     given = given.replace("`", "") if isinstance(given, str) else given  # formulaic's quotes
     try:
-        return patsy.DesignInfo(list(as_names(names))).linear_constraint(given).coefs
+        read = patsy.DesignInfo(list(as_names(names))).linear_constraint(given)
     except (patsy.PatsyError, TypeError, ValueError) as error:
         raise ModelError(
             "The contrasts of this t_test() cannot be read again. Give them to it as a matrix."
         ) from error
+    return read.coefs, read.constants.ravel()
 
 
 def _pooled_effects(pooled: Any) -> Estimates:

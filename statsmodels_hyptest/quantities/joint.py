@@ -12,6 +12,7 @@ from ..errors import ModelError, listed
 from ..models import Estimates, Fit, Stratum, open_fit, read_estimates, require_distinct
 from ..models.derivation import Derivation, Factor, GridCells
 from ..models.estimates import VarianceLimits
+from ..models.formula.factors import factors_of, shared_factors
 from .balancing import Balancing, balancing_by_term, balancing_of
 from .derived import derived_estimates
 from .sandwich import dependent_cov
@@ -90,6 +91,8 @@ def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
     origin = Derivation(
         "estimates", labels=tuple(labels), independent=bool(independent), overruled=overruled
     )
+    factors = shared_factors((each.names, _factors(fit, each)) for fit, each in sources)
+    origin = origin._replace(factors=factors, scales=_scales(labels, parameters))
     whole = _joined(origin, [_member(*source) for source in sources], cov)
     with suppress(ModelError):  # A test with standardize=True then asks for the fit.
         members = [_standardized_member(*source) for source in sources]
@@ -108,6 +111,24 @@ def _opened(label: str, given: Any) -> tuple[Fit | None, Estimates]:
         return fit, read_estimates(fit)
     except ModelError as error:
         raise ModelError(f"In the fit '{label}': {error}") from None
+
+
+def _factors(fit: Fit | None, estimates: Estimates) -> tuple[Factor, ...]:
+    if fit is not None:
+        return factors_of(fit)
+    return estimates.derivation.factors if estimates.derivation else ()
+
+
+def _scales(labels: list[str], parts: list[Estimates]) -> tuple[tuple[str, str], ...]:
+    """Return the scale of each fit that has one, unless all have the same."""
+    if len({scale for part in parts for scale in part.scales}) == 1:
+        return ()
+    return tuple(
+        (f"{end}[{label}]", scale)
+        for label, part in zip(labels, parts, strict=True)
+        for end, scale in (part.derivation and part.derivation.scales) or [("", part.scale)]
+        if scale
+    )
 
 
 def _member(fit: Fit | None, estimates: Estimates) -> _Member:
@@ -151,7 +172,6 @@ def _joined(origin: Derivation, members: list[_Member], cov: np.ndarray | None) 
     }
     balancing = Balancing(block_diag(*(member.balancing.matrix for member in members)), sizes)
     smallest = min(parts, key=lambda part: (part.df_resid or inf, part.nobs or inf))
-    scales = {part.scale for part in parts}
     return Estimates._assemble(
         names=names,
         params=np.concatenate([part.params for part in parts]),
@@ -172,7 +192,7 @@ def _joined(origin: Derivation, members: list[_Member], cov: np.ndarray | None) 
         cov_type=_distinct(
             "HC1" if label in origin.overruled else part.cov_type for label, part in pairs
         ),
-        scale=scales.pop() if len(scales) == 1 else None,
+        scale=None if origin.scales else parts[0].scales[0],
         standardized=all(part.standardized for part in parts),
         scaling=_distinct(part.scaling for part in parts),
         cells=_cells(labels, parts),

@@ -62,6 +62,8 @@ def test_expansions_are_kept_for_the_summary():
     [
         (NAMES, "increasing(g)", "only alphabetical"),
         (["lag1", "lag10", "lag2"], "increasing(lag*)", "only alphabetical"),
+        (["w[T.1]", "w[T.10]", "w[T.2]"], "increasing(w)", "only alphabetical"),
+        (["w[T.week 4]", "w[T.week 8]"], "increasing(w)", "reference level belongs"),
         (["d_high", "d_low", "d_mid"], "decreasing(d_*)", "only alphabetical"),
         (NAMES, "increasing(C(p, Poly))", "contrasts, not levels"),
         (NAMES, "increasing(C(s, Sum))", "contrasts, not levels"),

@@ -4,9 +4,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from lifelines import CoxPHFitter
 from linearmodels import IV2SLS
 
 import statsmodels_hyptest as ht
@@ -74,6 +76,73 @@ def test_names_alone_give_no_order_and_no_place_to_a_reference_level(frame):
         compiled(res, "increasing(time)")
 
 
+def carried(route, data):
+    """Return a fit or estimates of y ~ v, and how their names end."""
+    ols = smf.ols("y ~ v", data).fit()
+    if route == "joint":
+        return ht.joint({"a": ols, "b": smf.ols("z ~ v", data).fit()}, independent=False), "[a]"
+    routes = {
+        "margeff": lambda: smf.poisson("I(time + 2) ~ v", data).fit(disp=0).get_margeff(),
+        "lifelines": lambda: CoxPHFitter().fit(data, "x", formula="v"),
+        "dmatrices": lambda: sm.OLS(*patsy.dmatrices("y ~ v", data, return_type="dataframe")).fit(),
+        "linearmodels": lambda: IV2SLS.from_formula("y ~ 1 + v", data).fit(),
+        "typed": lambda: ht.Estimates(ols.params, ols.cov_params()),
+    }
+    return routes[route](), ""
+
+
+@pytest.mark.parametrize(
+    "route", ["joint", "margeff", "lifelines", "dmatrices", "linearmodels", "typed"]
+)
+def test_no_route_guesses_the_place_of_a_reference_level(frame, route):
+    def fitted(levels, ordered=False):
+        values = np.array(levels)[frame.w - 1]
+        return carried(route, frame.assign(v=pd.Categorical(values, levels) if ordered else values))
+
+    def assert_rises(res, end, levels):
+        long = " < ".join(["0", *(f"v[T.{level}]{end}" for level in levels[1:])])
+        assert compiled(res, f"increasing(v{end})")[0].pieces == compiled(res, long)[0].pieces
+
+    for levels in ["week 4", "week 8", "week 12"], ["4", "8", "12"]:
+        res, end = fitted(levels)
+        with pytest.raises(ht.HypothesisError, match="0 in the place of the reference"):
+            compiled(res, f"increasing(v{end})")
+    for levels, ordered in (["lo", "mid", "hi"], True), (["0", "1", "2"], False):
+        assert_rises(*fitted(levels, ordered), levels)
+
+    levels = ["control", "low", "medium"]
+    values = pd.Categorical.from_codes(frame.w - 1, levels, ordered=True)
+    res, end = carried(route, frame.assign(v=values))
+    if route in ("joint", "margeff"):
+        assert_rises(res, end, levels)
+    else:
+        with pytest.raises(ht.HypothesisError, match="only alphabetical") as refusal:
+            compiled(res, "increasing(v)")
+        assert "Categorical" not in str(refusal.value)
+
+
+def test_joint_fits_that_disagree_on_a_factor_share_no_levels(frame):
+    other = frame.assign(g=pd.Categorical(frame.g, list("bac")))
+    fits = {"a": smf.ols("y ~ g", frame).fit(), "b": smf.ols("z ~ g", other).fit()}
+    with pytest.raises(ht.HypothesisError, match="only alphabetical"):
+        compiled(ht.joint(fits, independent=False), "increasing(g[a])")
+
+
+def test_joint_fits_keep_their_own_scales(frame):
+    logit = smf.logit("hit ~ x", frame.assign(hit=(frame.y > 2) * 1)).fit(disp=0)
+    both = ht.joint({"a": logit, "b": smf.ols("z ~ x", frame).fit()}, independent=False)
+    assert "log odds for [a]" in str(both)
+    test = both.bayes_order_test("x[a] < 1")
+    assert test.estimates.scale == "log odds"
+    expected = logit.bayes_order_test("exp(x) < 1").fit["H1"]
+    assert test.as_ratios["H1"].fit["H1"] == pytest.approx(expected)
+    assert not both.bayes_order_test("x[b] < 1").as_ratios
+    mixed = "x[a] < 1 & x[b] < 1"
+    for result in both.bayes_order_test(mixed), ht.tabulate([both, both], mixed):
+        advice = "odds ratio, write exp(x[a]) < 1 & x[b] < 1"
+        assert advice in result.summary().findings[0]
+
+
 @pytest.mark.parametrize("name", ["18-24", "<5", "a b", "50%", "2020Q1", "x²", "not"])
 def test_any_column_stands_for_its_coefficients_in_all_equations(frame, name):
     res = sm.MNLogit(frame.w, pd.DataFrame({name: frame.x, "z": frame.z})).fit(disp=0)
@@ -126,6 +195,9 @@ def test_a_variable_has_the_size_of_its_whole_polynomial(frame, shift):
     assert size(res, "x") == pytest.approx(res.fittedvalues.std())
     assert size(res, "I(x**2)") == pytest.approx((res.fittedvalues - line.fittedvalues).std())
     assert compiled(res, "size(x) > 1")[0].expansions == (("size(x)", ("size(x, I(x ** 2))",)),)
+    with pytest.raises(ht.HypothesisError, match="never smaller"):
+        compiled(res, "size(I(x**2)) > size(x)")
+    assert compiled(res, "2*size(I(x**2)) > size(x)")
 
     res = smf.ols("y ~ g*(x + I(x**2))", data).fit()
     sizes = ht.rank(res, rtol=0.2).sizes

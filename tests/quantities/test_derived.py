@@ -48,7 +48,7 @@ def test_an_effect_that_ignores_its_variables_other_terms_says_so(trial):
 
 
 @pytest.mark.parametrize(
-    "contrasts", ["dose[T.low], dose[T.mid] - dose[T.low] = 1", [[0, 1, 0, 0], [0, -1, 1, 0]]]
+    "contrasts", ["dose[T.low], dose[T.mid] = dose[T.low]", [[0, 1, 0, 0], [0, -1, 1, 0]]]
 )
 @pytest.mark.parametrize(
     "fit",
@@ -83,6 +83,17 @@ def test_studies_that_agree_give_the_random_effect_no_less_error_than_the_fixed(
     assert_same_test(
         *(pooled.bayes_order_test(f"{each} effect > 0") for each in ("random", "fixed"))
     )
+
+
+@pytest.mark.parametrize("contrasts", ["x = 1, z", (np.eye(3)[1:], [1, 0])])
+def test_a_contrast_against_a_constant_reads_two_ways_and_is_refused(contrasts, trial):
+    res = smf.ols("y ~ x + z", trial).fit()
+    with pytest.raises(ht.ModelError, match="distance from 1"):
+        res.t_test(contrasts).bayes_order_test("c0 = 0")
+    assert_same_test(
+        res.t_test(contrasts).bayes_order_test("c1 = 0"), res.bayes_order_test("z = 0")
+    )
+    assert_same_test(res.t_test("x").bayes_order_test("c0 = 1"), res.bayes_order_test("x = 1"))
 
 
 def test_results_without_a_covariance_are_refused(trial):

@@ -279,6 +279,17 @@ def test_a_sign_belongs_to_a_level(sample):
     assert ranking.sizes.iloc[0] == pytest.approx(-ranked("y ~ d + x", sample).sizes["d"])
 
 
+def test_the_verdict_does_not_crown_a_factor_of_noise():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"g": rng.integers(0, 20, 300), "x": rng.normal(size=300)})
+    ranking = ranked("y ~ C(g) + x", data.assign(y=0.15 * data.x + rng.normal(size=300)))
+    assert ranking.fit["C(g)"] > 0.99
+    assert ranking.bf_complement["C(g)"] < 1
+    (finding,) = ranking.summary().findings
+    assert finding.startswith("x is probably the largest, with posterior probability 0.7")
+    assert "C(g) has the highest fit" in finding
+
+
 def test_a_ranking_by_size_displays_and_varies(sample):
     ranking = ranked("y ~ g + x + z", sample)
     assert {row[0]: row[2] for row in ranking.summary().tables[-1].rows} == {

@@ -109,8 +109,11 @@ class _Writer:
         """Remember the coefficients of a chain with a 1, or around 1, if it has no arithmetic."""
         tokens = self._values.tokens[chain.first : chain.stop]
         if not any(token.kind in ("function", "bar", "sign", "times", "power") for token in tokens):
-            named = [token for token in tokens if token.kind in NAMING]
-            self.compared_with_one |= dict.fromkeys(named)
+            names = self._values.names
+            for token in (token for token in tokens if token.kind in NAMING):
+                own = [token.position, *map(names.positions.get, token.group.members)]
+                if names.vocabulary.not_logs.isdisjoint(own):
+                    self.compared_with_one[token] = None
 
     def _trend(self, node: Node, is_negated: bool) -> list[Condition]:
         (argument,) = node.parts
@@ -161,6 +164,7 @@ class _Writer:
         found = []
         try:
             for one, other in itertools.product(left, right):
+                values.require_rival_sizes(one, other, node)
                 larger, smaller = (other, one) if is_less else (one, other)
                 form = curves.total((larger.expression, smaller.expression.scaled(-1.0)))
                 text = f"{one.text} {symbol} {other.text}"

@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...errors import HypothesisError, ModelError, shortened
 from ...geometry import Budget, Curve, Expression, Form, OutOfWork, curves
 from ...geometry.algebra import LARGEST, coefficient, in_range, number
@@ -42,6 +44,7 @@ class Values:
         # The positions of the coefficients that are used outside size(), and through it.
         self.named: set[int] = set()
         self.sized: set[int] = set()
+        self._sizes: dict[str, np.ndarray] = {}  # the matrix behind each, by its text
         self._text, self.names, self._is_absolute = text, names, absolute
         self._budget = Budget(MAX_TERMS)
 
@@ -121,9 +124,7 @@ class Values:
                 members = self.names.terms.in_order(token.group)
             except HypothesisError as reason:
                 raise self.fault(
-                    f"{shortened(token.text)} has no order to follow: {reason}. List the values "
-                    "one by one, as in increasing(a, b, c), or make the variable an ordered "
-                    "Categorical.",
+                    f"{shortened(token.text)} has no order to follow: {reason}",
                     node.first,
                     node.stop,
                 ) from None
@@ -165,7 +166,9 @@ class Values:
         self.count([value], 1 + len(positions) // _COST_OF_CURVED_TERM, node)
         try:
             whole = self.names.vocabulary.with_powers(positions) if positions else []
-            expression = size_of(contribution(sorted(set(whole)))) if whole else Form()
+            if whole:
+                self._sizes[value.text] = contribution(sorted(set(whole)))
+            expression = size_of(self._sizes[value.text]) if whole else Form()
         except ModelError as error:
             raise ModelError(str(self.fault(str(error), node.first, node.stop))) from None
         except OverflowError:
@@ -176,6 +179,25 @@ class Values:
             self.expansions[value.text] = Expansion(value.text, (long,))
         self.sized |= expression.coefficients()
         return value._replace(expression=expression)
+
+    def require_rival_sizes(self, one: Value, other: Value, node: Node) -> None:
+        """Refuse to compare a size with that of its own part, which can never exceed it."""
+        for whole, part in (one.text, other.text), (other.text, one.text):
+            if whole not in self._sizes or part not in self._sizes:
+                return
+            outer, inner = self._sizes[whole], self._sizes[part]
+            used = outer.any(axis=0)
+            if len(inner) >= len(outer) or inner[:, ~used].any():
+                continue
+            lengths = np.linalg.norm(outer[:, used], axis=0)
+            outer, inner = outer[:, used] / lengths, inner[:, used] / lengths
+            if np.linalg.eigvalsh(outer.T @ outer - inner.T @ inner)[0] > -1e-12:
+                raise self.fault(
+                    f"{shortened(whole)} takes in {shortened(part)}, so it is never smaller. To "
+                    "compare single coefficients, use abs() with standardize=True.",
+                    node.first,
+                    node.stop,
+                )
 
     def _mean(self, node: Node, members: list[Value]) -> Value:
         tokens = self.tokens[node.first : node.stop]

@@ -24,6 +24,9 @@ _MARK = re.compile(r"[()\[.:]")
 # Sum, Helmert, difference and polynomial coding, in patsy and in formulaic.
 _CONTRAST = re.compile(r"\[[SHD]\.|\[\.\D|\.")
 _NUMBER = re.compile(r"((?:(?<=[\[(. ])-)?\d+(?:\.\d+)?)")
+# No larger number sorts before these as text: up to 1, a year, or one that was a float.
+_SECOND_LEVEL = re.compile(r"\[T\.(?:0(?:\.\d+)?|-?1|(?:19|20)\d\d|-?\d+\.0)\]")
+_LIST = "List the coefficients in their order, as in increasing(a, b, c)"
 
 
 class Group(NamedTuple):
@@ -94,21 +97,28 @@ class Terms:
         ordered: list[str | None] = list(members)
         variables = self._varying(members) or group.open[:1]
         if len(variables) > 1:
-            raise HypothesisError("its coefficients differ in more than one variable")
+            raise HypothesisError(f"its coefficients differ in more than one variable. {_LIST}.")
         factor = self._factors.get(variables[0]) if variables else None
         labels = self._labels_of(variables[0], members) if variables else []
         if any(map(_CONTRAST.match, labels)):
-            raise HypothesisError("its coefficients are contrasts, not levels")
-        is_ordered = factor.is_ordered if factor else not _is_alphabetical(members)
-        if not is_ordered and (labels or members[1:]):
-            raise HypothesisError(f"the order {listing(members, '', 4)} is only alphabetical")
-        if group.open and labels[0].startswith("[T."):
-            if factor and factor.reference in factor.levels:
-                ordered.insert(factor.levels.index(factor.reference), None)
-            elif "," in variables[0]:
-                raise HypothesisError("the names do not show where its reference level belongs")
-            else:
-                ordered.insert(0, None)
+            raise HypothesisError("its coefficients are contrasts, not levels. Test ht.means.")
+        has_reference = bool(group.open) and labels[0].startswith("[T.")
+        remedy = _LIST + ", with 0 in the place of the reference level" * has_reference
+        if factor and factor.is_ordered is False:
+            remedy += ", or make the variable an ordered Categorical"
+        texts = factor.levels if factor else members
+        is_ordered = factor.is_ordered if factor else not _is_sorted(members)
+        if not (is_ordered or _is_counted(texts)) and (labels or members[1:]):
+            order = listing(texts, "", 4)
+            raise HypothesisError(f"the order {order} is only alphabetical. {remedy}.")
+        if has_reference and factor and factor.reference in factor.levels:
+            ordered.insert(factor.levels.index(factor.reference), None)
+        elif has_reference:
+            if "," in variables[0] or not _follow_their_reference(labels):
+                raise HypothesisError(
+                    f"the names do not show where its reference level belongs. {remedy}."
+                )
+            ordered.insert(0, None)
         return ordered
 
     def _labels_of(self, variable: str, members: Iterable[str]) -> list[str]:
@@ -172,9 +182,23 @@ def _spellings(typed: str, options: list[str]) -> list[str]:
     return [typed] if typed in options else [o for o in options if folded(typed) in spellings(o)]
 
 
-def _is_alphabetical(names: Sequence[str]) -> bool:
-    """Tell whether names are sorted as text, unless they differ only in numbers that rise."""
+def _is_sorted(names: Sequence[str]) -> bool:
+    """Tell whether names are in the order of text, taken whole or label by label."""
+    by_label = [re.split(r"[\[\]]", name) for name in names]
+    return list(names) == sorted(names) or by_label == sorted(by_label)
+
+
+def _is_counted(names: Sequence[str]) -> bool:
+    """Tell whether names differ only in numbers that rise."""
     pieces = [_NUMBER.split(name) for name in names]
     numbers = [list(map(float, each[1::2])) for each in pieces]
-    is_counted = all(each[::2] == pieces[0][::2] and each[1:] for each in pieces)
-    return list(names) == sorted(names) and not (is_counted and numbers == sorted(numbers))
+    is_alike = all(each[::2] == pieces[0][::2] and each[1:] for each in pieces)
+    return is_alike and numbers == sorted(numbers)
+
+
+def _follow_their_reference(labels: Sequence[str]) -> bool:
+    """Tell whether the level left out is surely the lowest.
+
+    Sorted as text, "week 12" comes before "week 4" and is left out, and so is "12" before "4".
+    """
+    return not _is_sorted(labels) or bool(_SECOND_LEVEL.fullmatch(labels[0]))

@@ -30,6 +30,11 @@ def formulas_of(fit: "Fit") -> tuple[Formula, ...]:
     return cache["formulas"]
 
 
+def reader_of(spec: Any) -> type[Formula]:
+    """Return the class that reads a specification of patsy or of formulaic."""
+    return PatsyFormula if hasattr(spec, "term_codings") else FormulaicFormula
+
+
 def _read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
     """Return the formula of one design of a model whose parameters are called `names`."""
     own = [names[position] for position in design.positions[0].tolist()]
@@ -39,8 +44,7 @@ def _read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
     # A model with several equations adds a prefix or a suffix to the formula's names.
     named_alike = len(columns) == len(own) and all(map(str.__contains__, own, columns))
     if named_alike or sorted(columns) == sorted(own):
-        reader = PatsyFormula if hasattr(spec, "term_codings") else FormulaicFormula
-        return reader(design, own, spec, data)
+        return reader_of(spec)(design, own, spec, data)
     is_main = spec is None or design.exog is model.exog
     if getattr(model, "formula", None) and is_main and len(design.positions) == 1:
         return NamedColumns(design, own, None, data)

@@ -106,6 +106,7 @@ def _is_term(variables: tuple[str, ...], names: list[str], values: dict[str, np.
     return bool(are_dummies and np.count_nonzero(columns, axis=0).max() <= 1)
 
 
+@np.errstate(all="ignore")  # A name can state any power.
 def _is_product(name: str, values: dict[str, np.ndarray]) -> bool:
     """Compare a column with those of its factors that are columns too."""
     factors, is_complete = [], True

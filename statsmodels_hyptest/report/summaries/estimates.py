@@ -47,12 +47,17 @@ def describe_source(estimates: Estimates) -> dict[str, str]:
     header = {
         "Model": estimates.model,
         "Dep. Variable": estimates.response,
-        "Scale": estimates.scale,
+        "Scale": estimates.scale or _scales(estimates),
         "Covariance Type": estimates.cov_type,
         "Quantities": _quantities(estimates),
         "Coefficients": estimates.scaling,
     }
     return {key: str(value) for key, value in header.items() if value is not None}
+
+
+def _scales(estimates: Estimates) -> str | None:
+    scales = estimates.derivation.scales if estimates.derivation else ()
+    return ", ".join(f"{scale} for {end}" for end, scale in scales) or None
 
 
 def estimates_table(estimates: Estimates, most: int | None = None, alpha: float = 0.05) -> Table:

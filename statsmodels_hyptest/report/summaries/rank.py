@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 # More ranks than these do not fit a table, which then shows the first three.
 _MOST_RANK_COLUMNS = 9
+_HALF = math.log(0.5)
+# Probabilities that differ by less than this tell the same story.
+_ALIKE = 0.1
 
 
 def ranked_by(ranking: Ranking) -> str:
@@ -106,11 +109,26 @@ def _finding(ranking: Ranking) -> str:
     name = ranking.labels[best]
     if name in ranking.uncounted:
         return f"{name} is the largest in the most draws."
-    probability = format_probability(*fit.at(best))
-    verdict = (
-        f"{name} is probably the largest, with posterior probability {probability}."
-        if fit.log[best] > math.log(0.5)
-        else f"No predictor is probably the largest. {name} comes first, with {probability}."
+    pmp = ranking.reported["pmp"]
+    leader = int(pmp.log.argmax()) if np.isfinite(pmp.log).all() else best
+    # The prior favours a predictor with many or imprecise coefficients, and only pmp undoes that.
+    by_fit = not np.isfinite(pmp.log).all() or (
+        leader == best
+        and (fit.log[best] > _HALF) == (pmp.log[best] > _HALF)
+        and abs(math.exp(fit.log[best]) - math.exp(pmp.log[best])) < _ALIKE
     )
-    evidence = state_bayes_factor(factor.at(best), "if it is the largest", "if it is not")
-    return f"{verdict} {evidence}"
+    figure, first = fit if by_fit else pmp, ranking.labels[leader]
+    probability = format_probability(*figure.at(leader)) + ("" if by_fit else " (pmp)")
+    sentences = [
+        f"{first} is probably the largest, with posterior probability {probability}."
+        if figure.log[leader] > _HALF
+        else f"No predictor is probably the largest. {first} comes first, with {probability}.",
+        state_bayes_factor(factor.at(leader), "if it is the largest", "if it is not"),
+    ]
+    if leader != best:
+        prior = format_probability(*ranking.reported["complexity"].at(best))
+        sentences.append(
+            f"{name} has the highest fit, {format_probability(*fit.at(best))}, but that is to be"
+            f" set against a prior probability of {prior}."
+        )
+    return " ".join(sentences)
