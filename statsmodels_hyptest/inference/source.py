@@ -148,7 +148,11 @@ class Source(NamedTuple):
         if estimates.derivation and _has_idle_groups(estimates, used):
             return estimates.replace(groups=None)
         compared = set(np.flatnonzero(used.any(axis=0)).tolist()).difference(sized)
-        if not self._finds_groups or (groups := self._groups(sorted(compared))) is None:
+        # Comparisons of z-scores keep the thesis's prior. Alone, a coefficient is only rescaled.
+        as_z_scores = bool(self.options.standardize) and any(
+            each.any(axis=0).sum() > 1 for each in directions
+        )
+        if not self._finds_groups or not (groups := self._groups(sorted(compared), as_z_scores)):
             return estimates
         try:
             for each in directions:
@@ -164,9 +168,7 @@ class Source(NamedTuple):
             key: tuple = tuple(each.loadings[position].any() for each in self.estimates.strata)
             if self.fit and self._finds_groups:
                 at = self.fit.names.index(self.estimates.names[position])
-                key += tuple(
-                    sorted(categorical_variables(self.fit, [at], bool(self.options.standardize)))
-                )
+                key += tuple(sorted(categorical_variables(self.fit, [at])))
             sets.setdefault(key, []).append(position)
         return list(sets.values())
 
@@ -175,13 +177,13 @@ class Source(NamedTuple):
         options = self.options
         return options.groups is None and options.standardize != "delta" and has_scale(options)
 
-    def _groups(self, compared: list[int]) -> Groups | None:
+    def _groups(self, compared: list[int], as_z_scores: bool) -> Groups | None:
         """Find the groups that some coefficients compare, and map them as `estimates` were."""
         if self.fit is None or self.parameters is None:
             return None
         names, how = self.estimates.names, self.options.standardize
         positions = [self.fit.names.index(names[at]) for at in compared]
-        groups = groups_of(self.fit, self.parameters, positions, bool(how))
+        groups = groups_of(self.fit, self.parameters, positions, as_z_scores)
         if groups is None:
             return None
         whole = self.parameters.replace(groups=groups)

@@ -233,3 +233,15 @@ def test_peers(case_id):
 def test_delta_is_refused_outside_its_theory(data, fit, options):
     with pytest.raises(ht.ModelError, match="normal theory"):
         read_estimates(fit(data), standardize="delta", **options)
+
+
+def test_standardizing_leaves_the_test_of_one_rare_dummy_alone():
+    rng = np.random.default_rng(0)
+    rare, x = np.arange(2000) < 25, rng.normal(size=2000)
+    data = {"g": rare * 1, "x": x, "y": 0.45 * rare + rng.normal(size=2000)}
+    res = smf.ols("y ~ g + x", data).fit()
+    raw, scaled = (res.bayes_order_test("g = 0; g > 0", standardize=how) for how in (False, True))
+    np.testing.assert_allclose(scaled.bf_complement, raw.bf_complement)
+    raw, scaled = (ht.explore(res, ["g", "x"], standardize=how) for how in (False, True))
+    np.testing.assert_allclose(scaled.summary_frame(), raw.summary_frame())
+    assert res.bayes_order_test("abs(g) > abs(x)", standardize=True).estimates.groups is None
