@@ -65,6 +65,17 @@ class Design:
         return np.sqrt(np.abs(variances) + mean * mean)
 
     @property
+    def total(self) -> float:
+        """The sum of the rows' weights."""
+        return len(self.exog) if self.weights is None else self.weights.sum()
+
+    @property
+    def units(self) -> np.ndarray:
+        """The columns' lengths, with 1 for a column of zeros."""
+        lengths = self.lengths
+        return np.where(lengths > 0, lengths, 1)
+
+    @property
     def second_moments(self) -> np.ndarray:
         """X'WX over the sum of the weights."""
         mean, covariance = self.moments

@@ -112,6 +112,14 @@ class Fit:
         """Whether the coefficients are in the response's own units."""
         return self.least_squares or any(d.response is not None for d in self.designs)
 
+    @property
+    def units(self) -> np.ndarray:
+        """The length of each parameter's column, 1 where it has none."""
+        units = np.ones(len(self.names))
+        for design in self.designs:
+            units[design.positions] = design.units
+        return units
+
     def learn_from(self, earlier: Fit) -> None:
         """Take over what is known of a sound fit's columns, if this one has the same."""
         if earlier.flaws or earlier.refit or earlier.adapter is not self.adapter:

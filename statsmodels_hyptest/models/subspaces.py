@@ -4,6 +4,8 @@ import numpy as np
 
 # Entries and singular values below this share of their yardstick are taken for rounding error.
 ROUNDING = 1e-9
+# A pivot is at least this share of its rivals, so that dividing by it magnifies no such error.
+PIVOT = 1e-4
 
 
 def null_space(matrix: np.ndarray, lengths: np.ndarray | None = None) -> np.ndarray:
@@ -24,8 +26,7 @@ def echelon(basis: np.ndarray) -> np.ndarray:
     vectors = np.linalg.qr(basis)[0].T.copy()
     for done in range(len(vectors)):
         rest = np.abs(vectors[done:])
-        # Far above rounding error, so that dividing by the pivot does not magnify it.
-        column = np.flatnonzero(rest.max(axis=0) > 1e-4 * rest.max())[-1]
+        column = np.flatnonzero(rest.max(axis=0) > PIVOT * rest.max())[-1]
         best = done + rest[:, column].argmax()
         pivot = vectors[best] / vectors[best, column]
         vectors[best] = vectors[done]
@@ -36,10 +37,13 @@ def echelon(basis: np.ndarray) -> np.ndarray:
     return np.where(np.abs(vectors) > ROUNDING * largest, vectors, 0).T
 
 
-def pivots(basis: np.ndarray) -> np.ndarray:
-    """Return, for each vector of an `echelon` basis, the last row that it alone uses."""
-    alone = (basis != 0) & (np.count_nonzero(basis, axis=1) == 1)[:, None]
-    return len(basis) - 1 - alone[::-1].argmax(axis=0)
+def pivots(basis: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return, for each vector of an `echelon` basis, the last row that it alone clearly uses.
+
+    `lengths` are those of the columns that the rows multiply, which make the entries comparable.
+    """
+    alone = np.abs(basis) * (lengths * (np.count_nonzero(basis, axis=1) == 1))[:, None]
+    return len(basis) - 1 - (alone >= PIVOT * alone.max(axis=0))[::-1].argmax(axis=0)
 
 
 def placed(loadings: np.ndarray, positions: np.ndarray, k: int) -> np.ndarray:

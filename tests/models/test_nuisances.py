@@ -94,8 +94,12 @@ LIKELIHOODS = {
 def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name, kind):
     data = data[data["count"] > 0].copy() if name == "truncated" else data
     data["sum"], columns = 0.7 * data.z + 0.1 * data.w, ["a", "z", "w"]
+    options = {"method": "bfgs", "maxiter": 500, "disp": 0, **covariance(kind, data)}
+    # The truncated model's own start comes from Newton's method, which can meet an exact zero.
     res, clean = (
-        LIKELIHOODS[name](data, x).fit(method="bfgs", maxiter=500, disp=0, **covariance(kind, data))
+        LIKELIHOODS[name](data, x).fit(
+            [0.0] * (len(x) + 1) if name == "truncated" else None, **options
+        )
         for x in ([*columns, "sum"], columns)
     )
     suffix = "[1]" * (name == "multinomial")

@@ -33,8 +33,8 @@ from .parameters import Coefficients, matrix, vector
 if TYPE_CHECKING:
     from ..fit import Fit
 
-# A ratio of singular values that rounding cannot produce from a collinear design.
-CLEAR_FROM_SVD = 1e-9
+# Above this ratio of singular values, a design is neither collinear nor too nearly so.
+CLEAR_FROM_SVD = 1e-7
 SEVERAL_RESPONSES = (
     "Fit each response with OLS and join the fits with joint({label: fit, ...}, "
     "independent=False), or use MultivariateLS."
@@ -96,10 +96,9 @@ def _quantile(fit: Fit) -> Remainder:
     """Take the shortest step that any subgradient gives: a zero residual may have either sign."""
     design, q = fit.designs[0], fit.results.q
     rows, columns = design.exog.shape
-    lengths = np.where(design.lengths > 0, design.lengths, 1)
     values, axes = np.linalg.eigh(unit_diagonal(design.second_moments))
     kept = slice(np.count_nonzero(design.redundant), None)
-    root = (axes / np.sqrt(np.abs(values) * rows))[:, kept] / lengths[:, None]
+    root = (axes / np.sqrt(np.abs(values) * rows))[:, kept] / design.units[:, None]
     spread = np.sqrt(q * (1 - q))
     error_sd = spread * fit.results.sparsity
 

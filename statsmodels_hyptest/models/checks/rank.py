@@ -3,21 +3,25 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from ...errors import ModelError, listed
-from ..adapters.adapter import PINV_CUTOFF
+from ..adapters.adapter import PINV_CUTOFF, Rows
 from ..adapters.parameters import REMOVED
 from ..design import Design, triangular_factor, unit_diagonal
 from ..fit import Fit
-from ..subspaces import echelon, placed
+from ..subspaces import ROUNDING, echelon
 
 EPS = np.finfo(float).eps
 # With columns of length 1: a squared distance from the others' span that X'X still resolves,
 CLEAR_FROM_PRODUCTS = 1e-11
-# and a length of a combination that is only rounding error. A cubic in years reaches 7e-9.
+# and a length of a combination that is only rounding error.
 DEPENDENT = 1e-11
+# A shorter combination has a variance whose rounding error swamps the rest of a covariance.
+RESOLVED = 3e-8
+# What rounding leaves of a sum of such columns that is exactly zero, for each of them.
+EXACT = 100 * EPS
 # A variance inflated this much is what inverting a singular matrix gives.
 INFLATED = 1e10
 # Above this ratio of singular values, a pseudoinverse is accurate to 1e-11.
@@ -33,27 +37,66 @@ def dependencies(fit: Fit, design: Design) -> np.ndarray:
     columns = design.exog.shape[1]
     if _clear_from_fit(fit, design):
         return np.empty((columns, 0))
-    lengths = np.where(design.lengths > 0, design.lengths, 1)
+    lengths = design.units
     if fit.least_squares and (dropped := _dropped_by_pseudoinverse(fit.model)) is not None:
         return echelon(dropped * lengths[:, None]) / lengths[:, None]
     products = unit_diagonal(design.second_moments)
     factor, order, rank, _ = dpstrf(products, tol=CLEAR_FROM_PRODUCTS)
     null = np.empty((columns, 0))
     if rank < columns:
-        solved = solve_triangular(factor[:rank, :rank], -factor[:rank, rank:]) if rank else null.T
-        doubtful = np.vstack([solved.reshape(rank, columns - rank), np.eye(columns - rank)])
-        doubtful = np.linalg.qr(placed(doubtful, order - 1, columns))[0]
-        total = len(design.exog) if design.weights is None else design.weights.sum()
+        doubtful = _unexplained(design, factor[:rank], order - 1)
         rows = triangular_factor(design.exog @ (doubtful / lengths[:, None]), design.weights)
-        _, sizes, directions = np.linalg.svd(rows / np.sqrt(total))
-        null = echelon(doubtful @ directions[np.count_nonzero(sizes > DEPENDENT) :].T)
+        _, sizes, directions = np.linalg.svd(rows / np.sqrt(design.total))
+        real = sizes[sizes > DEPENDENT]
+        null = echelon(doubtful @ directions[len(real) :].T)
+        # Timestamps that are seconds apart have real entries as small as those that were zeroed.
+        left = design.exog @ (null / np.linalg.norm(null, axis=0) / lengths[:, None])
+        lost = np.sqrt(np.average(left**2, axis=0, weights=design.weights)) if null.size else left
+        if (lost > DEPENDENT).any() or (real < RESOLVED).any():
+            raise _badly_scaled(fit, design)
+    # A refit is checked itself, and does not rest on this fit's pseudoinverse.
     smallest = factor[-1, -1] if rank == columns else 0
-    if (
-        not null.size
-        and smallest * lengths.min() < 100 * columns * fit.adapter.cutoff * lengths.max()
+    if not (null.size and fit.adapter.refit) and (
+        smallest * lengths.min() < 100 * columns * fit.adapter.cutoff * lengths.max()
     ):
-        _require_all_directions_fitted(fit, design)
+        _require_all_directions_fitted(fit, design, columns - null.shape[1])
     return null / lengths[:, None]
+
+
+def _unexplained(design: Design, factor: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Return an orthonormal basis of the later columns less their regressions on the earlier.
+
+    `factor` has the rows of the Cholesky factor of X'X, for columns of length 1 in this `order`.
+    """
+    (rank, columns), units = factor.shape, design.units[:, None]
+    clear, basis = order[:rank], np.eye(columns)[:, order[rank:]]
+    if rank:
+        basis[clear] = solve_triangular(factor[:, :rank], -factor[:, rank:])
+        # X'X squares the condition number, which for calendar years leaves errors that pass for
+        # entries. Regressing what is left of the rows takes them out.
+        for _ in range(2):
+            left = design.exog @ (basis / units)
+            left *= (1 if design.weights is None else design.weights[:, None]) / design.total
+            products = design.exog.T @ left / units
+            basis[clear] -= cho_solve((factor[:, :rank], False), products[clear])
+    return np.linalg.qr(basis)[0]
+
+
+def is_same_span(design: Design, rows: Rows, kept: np.ndarray) -> bool:
+    """Tell whether, on some rows, the `kept` columns are independent and reproduce the others.
+
+    This shares no step with `dependencies`, so that it can catch a mistake there.
+    """
+    order = np.append(kept, np.delete(np.arange(design.exog.shape[1]), kept))
+    weights = np.zeros(len(design.exog))
+    weights[rows] = 1 if design.weights is None else design.weights[rows]
+    factor = triangular_factor(design.exog, weights) / (design.units * np.sqrt(design.total))
+    factor, rank = triangular_factor(factor[:, order]), len(kept)
+    if len(factor) < rank or np.abs(factor.diagonal()[:rank]).min() < EXACT:
+        return False
+    terms = np.abs(solve_triangular(factor[:rank, :rank], factor[:rank, rank:])).sum(axis=0)
+    left = np.linalg.norm(factor[rank:, rank:], axis=0)
+    return bool((left <= np.minimum(EXACT * (1 + terms), ROUNDING)).all())
 
 
 def _clear_from_fit(fit: Fit, design: Design) -> bool:
@@ -61,9 +104,10 @@ def _clear_from_fit(fit: Fit, design: Design) -> bool:
         return False
     if not fit.adapter.full_rank(fit.results):
         return False
-    if not design.outcome:
+    if fit.least_squares:
         return True
-    inflation = fit.cov.diagonal()[design.positions] * design.lengths**2 * len(design.exog)
+    variances = fit.model_based_cov.diagonal()[design.positions] / fit.results.scale
+    inflation = variances * design.lengths**2 * design.total
     return bool(((inflation > 0) & (inflation < INFLATED)).all())
 
 
@@ -82,17 +126,22 @@ def _dropped_by_pseudoinverse(model: Any) -> np.ndarray | None:
     return None if (lengths[lengths > 0] < WELL_SCALED * lengths.max()).any() else dropped
 
 
-def _require_all_directions_fitted(fit: Fit, design: Design) -> None:
-    """Refuse a design of full rank from which the fit's pseudoinverse dropped a direction."""
+def _require_all_directions_fitted(fit: Fit, design: Design, rank: int) -> None:
+    """Refuse a design from whose `rank` the fit's pseudoinverse dropped a direction."""
     values = np.linalg.svd(triangular_factor(design.exog, design.weights), compute_uv=False)
-    dropped = fit.least_squares and fit.model.rank < len(values)
-    if dropped or values[-1] < fit.adapter.cutoff * values[0]:
-        extremes = np.array([design.lengths.argmin(), design.lengths.argmax()])
-        raise ModelError(
-            f"The design is so badly scaled (compare {listed(fit.names_at(design, extremes))}) "
-            f"that {fit.label} treated it as collinear, and its estimates are wrong. Centre and "
-            "rescale the predictors and refit."
-        )
+    counted = getattr(fit.model, "rank", fit.model.df_model + 1)  # for the error variance
+    dropped = fit.linear and counted < min(rank, len(values))
+    if dropped or values[:rank].min(initial=np.inf) < fit.adapter.cutoff * values[0]:
+        raise _badly_scaled(fit, design)
+
+
+def _badly_scaled(fit: Fit, design: Design) -> ModelError:
+    extremes = np.array([design.units.argmin(), design.units.argmax()])
+    return ModelError(
+        f"The design is so badly scaled (compare {listed(fit.names_at(design, extremes))}) that "
+        f"rounding makes it collinear, and the estimates of {fit.label} cannot be trusted. Centre "
+        "and rescale the predictors and refit."
+    )
 
 
 def is_ruined(cov: np.ndarray, null: np.ndarray) -> bool:

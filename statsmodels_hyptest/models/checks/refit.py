@@ -16,7 +16,7 @@ from ..fit import Fit, unchecked
 from ..flaws import TOLERATED, Flaw
 from ..subspaces import pivots, placed
 from .convergence import NEGLIGIBLE
-from .rank import is_ruined
+from .rank import is_ruined, is_same_span
 
 # From this many columns, a refit by least squares keeps a user waiting.
 WIDE = 200
@@ -44,7 +44,7 @@ def _from_information(fit: Fit, null: np.ndarray) -> np.ndarray | None:
     information = fit.adapter.information(fit) if fit.cov_type in (None, *SIMPLE) else None
     if information is None or not np.isfinite(information).all():
         return None
-    kept = np.delete(np.arange(len(null)), pivots(null))
+    kept = np.delete(np.arange(len(null)), pivots(null, fit.units))
     _, whitening = roots(information[np.ix_(kept, kept)])
     if len(whitening) < len(kept):
         return None
@@ -71,14 +71,19 @@ def refit_without(
     `check` judges the refit, and `reason` is the refusal if there can be none.
     """
     assert fit.adapter.refit is not None
-    k, design, dropped = len(fit.names), fit.designs[0], pivots(null)
+    k, design, dropped = len(fit.names), fit.designs[0], pivots(null, fit.units)
     kept = np.delete(np.arange(k), dropped)
     columns = kept[kept < design.exog.shape[1]]
     # These estimates give the remaining rows the same linear predictor.
     start = (fit.params - null @ (fit.params[dropped] / null[dropped].diagonal()))[kept]
+    rows = slice(None) if absent is None else ~absent
     if not columns.size or not np.isfinite(start).all():
         raise ModelError(reason)
-    rows = slice(None) if absent is None else ~absent
+    if dropped.size and not is_same_span(design, rows, columns):
+        raise ModelError(
+            f"{reason} If that would change the model, the columns are too nearly collinear to "
+            "compute with: centre and rescale them instead."
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
             results = fit.adapter.refit(fit.results, rows, columns, start)
@@ -89,7 +94,8 @@ def refit_without(
 
     fit.flaws += [flaw._replace(loadings=placed(flaw.loadings, kept, k)) for flaw in refit.flaws]
     gap = start - refit.params
-    if refit.refit is None and (gap**2 > NEGLIGIBLE**2 * refit.model_based_cov.diagonal()).any():
+    # Where the refit was refitted in turn, the gap holds for all that its flaws leave determined.
+    if refit.refit or (gap**2 > NEGLIGIBLE**2 * refit.model_based_cov.diagonal()).any():
         differs = (
             "The fit's estimates are not those of the rows and columns that carry information: it "
             f"did not converge, rounding ruined it or its data were edited afterwards. {reason}"

@@ -63,7 +63,7 @@ def separation(
     free = null_space(np.vstack([triangular_factor(b) for b in gains()]), np.ones(len(direction)))
     free = np.linalg.qr(free if free.size else np.transpose(found))[0]
     slopes = basis @ free[: equations * width].reshape(equations, width, -1)
-    lengths = np.tile(design.lengths, equations)[:, None]
+    lengths = np.tile(design.units, equations)[:, None]
     separated = np.zeros(len(exog), dtype=bool)
     separated[rows] = np.abs((exog[rows] - origin) @ slopes[0]).max(axis=1) > TOLERANCE
     return echelon(np.vstack(slopes) * lengths) / lengths, separated
@@ -88,7 +88,7 @@ def _free_directions(
     design: Design, suspects: np.ndarray, origin: np.ndarray | float
 ) -> np.ndarray:
     """Return the directions that move only the suspect rows, orthonormal on those."""
-    basis = np.diag(1 / np.where(design.lengths > 0, design.lengths, 1))[:, ~design.redundant]
+    basis = np.diag(1 / design.units)[:, ~design.redundant]
     if not suspects.all():
         others = triangular_factor(design.exog, 1.0 * ~suspects) @ basis
         basis = basis @ null_space(others, np.full(basis.shape[1], np.sqrt(len(suspects))))

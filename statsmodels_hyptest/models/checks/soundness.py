@@ -94,10 +94,10 @@ def _check_rank(fit: Fit) -> None:
     loadings, reason = np.empty((k, 0)), "Drop the rows of weight 0 and refit."
     for design in fit.designs:
         if (null := rank.dependencies(fit, design)).size:
+            design.redundant[pivots(null, design.units)] = True
             own = np.hstack([placed(null, each, k) for each in design.positions])
             loadings, reason = np.hstack([loadings, own]), _collinear(fit, design, null)
             fit.flaws.append(Flaw(own, reason))
-            design.redundant[pivots(null)] = True
     if absent is None and not loadings.size:
         return
     if absent is None and (cov := cov_without_refit(fit, loadings)) is not None:
@@ -109,7 +109,7 @@ def _check_rank(fit: Fit) -> None:
 
 
 def _collinear(fit: Fit, design: Design, null: np.ndarray) -> str:
-    drop = listed(fit.names_at(design, np.sort(pivots(null))))
+    drop = listed(fit.names_at(design, np.flatnonzero(design.redundant)))
     if np.count_nonzero(null) == null.shape[1]:
         cause = f"the column of {drop} is all zeros, as for a category without rows"
     else:

@@ -38,7 +38,7 @@ def require_testable(estimates: Estimates, rows: np.ndarray) -> None:
     if not inexact and len(used) <= estimates.limits.rank and dpotrf(cov)[1] == 0:
         return
 
-    sd = np.sqrt(cov.diagonal())
+    sd = np.sqrt(np.abs(cov.diagonal()))
     sd[sd == 0] = sd.max() or 1.0
     basis = _orthonormal_basis(rows * sd)
     variances, directions = np.linalg.eigh(basis @ (cov / np.outer(sd, sd)) @ basis.T)
