@@ -30,7 +30,7 @@ def _nearest(region: Region, depth: Depth, work: Work) -> np.ndarray | None:
     if population.log_mass == -np.inf:
         return None
     start = population.y[:, squares(population.y).argmin()]
-    holding = [leaf for leaf in leaves(region) if depth.values(start[:, None])(leaf) > 0]
+    holding = [leaf for leaf in leaves(region) if depth.values(start[:, None])(leaf) >= 0]
 
     def margins(y: np.ndarray) -> np.ndarray:
         return np.concatenate(list(map(depth.values(y[:, None]), holding)))

@@ -36,6 +36,8 @@ MOST_STEPS = 200
 MOVE_OVERHEAD = 150
 # A factor of 7, in logs, is more than the error of particles that keep up.
 LAGGING = 2.0
+# A true region keeps this share of its particles when they move by little more than rounding.
+NUDGE, STAYING = 1e-13, 0.75
 # The widths that a search may start from, and the factors by which one step may shrink a width.
 _WIDTHS = 2.0 ** np.arange(40)
 _SHRINKAGES = 0.97 ** np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33])[:, None]
@@ -104,6 +106,9 @@ class ParticleSearch:
             picks = (systematic(chances, length, rng) + length * source[:, None]).ravel()
             y, depths = self._moved(y[:, picks], depths[picks], level, width, step_sizes)
             if level == 0 and width == 1:
+                # Where two sides only touch, as in a**2 + b**2 < 2*a*b, rounding makes a region.
+                if (self._depth(y * (1 + NUDGE)) > 0).mean() < STAYING:
+                    break
                 return Particles(y, (log_mass - math.log(length)).repeat(length))
         return Particles(y, np.full(len(depths), -np.inf))
 

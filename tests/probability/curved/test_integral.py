@@ -55,6 +55,21 @@ def test_a_region_without_points_is_unknown_and_not_zero(mass):
     assert mass("x0**2 + x1**2 + 1 < 2*x0*x1", [0, 0]).error == np.inf
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a**2 + b**2 < 2*a*b",
+        "exp(a) > 1 + a",
+        "sqrt(a**2 + b**2) < abs(a) + abs(b)",
+        "(a**2 + b**2)*(a**2 + 1) > a**2",
+    ],
+)
+def test_sides_that_only_touch_give_no_bayes_factor(text):
+    estimates = ht.Estimates({"a": 1, "b": 0.5}, se=[0.1, 0.1], nobs=100, df_resid=50)
+    with pytest.warns(ht.AccuracyWarning, match="has no Bayes factor"):
+        assert np.isnan(estimates.bayes_order_test(text).bf_complement["H1"])
+
+
 NAME = st.sampled_from([f"x{i}" for i in range(4)])
 TERM = NAME | NAME.map("abs({})".format) | st.sampled_from(["0.5", "x0 + x1"])
 CHAIN = st.lists(TERM, min_size=2, max_size=4, unique=True).map(" > ".join)
