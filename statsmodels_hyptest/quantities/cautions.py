@@ -129,7 +129,8 @@ def _conditions(
     formula: Formula, wider: dict[Term, Counter[Variable | str]], standardized: bool
 ) -> tuple[Condition, ...]:
     """Say where the factors that wider terms add to a term are held."""
-    uncentred = z_scores(formula).uncentred if standardized else ()
+    z = z_scores(formula) if standardized else None
+    uncentred = z.held_at_zero.union(z.uncentred) if z else ()
     return tuple(
         _level(formula, factor, list(wider))
         if isinstance(factor, Variable)

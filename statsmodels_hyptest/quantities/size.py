@@ -4,7 +4,8 @@ That is Heise's (1972) sheaf coefficient. With interactions, the linear predicto
 in the functional analysis of variance (Hooker 2007): from the highest order down, each interaction
 keeps what its lower-order terms cannot explain by least squares, and hands the rest to them. The
 parts still add up to the whole, and no longer depend on how variables are centred or coded. The
-powers of a polynomial are split in the same way.
+powers of a polynomial are split in the same way. A lower order that has no columns, because fixed
+effects or a factor hold it, takes its share too, and that is counted for no term.
 """
 
 from __future__ import annotations
@@ -48,16 +49,22 @@ def contribution(fit: Fit, positions: Sequence[int], is_standardized: bool) -> n
     own = np.isin(places, positions)
     levels = _hierarchy(formula, own)
     used = np.flatnonzero(np.any([own, *levels.values()], axis=0))
-    columns, sd = _compressed(formula.design, used)
+    implied = {order: _implied(formula, marks) for order, marks in levels.items()}
+    orders = [order for order, found in implied.items() for _ in found]
+    extra = [column for found in implied.values() for column in found]
+    columns, sd = _compressed(formula.design, used, extra)
+    columns, outside, sd = columns[:, : len(used)], columns[:, len(used) :], sd[: len(used)]
     # How the coefficients of the columns, as those are split, follow from the fitted ones.
     weights = np.diag(sd)
     for order in sorted(levels, key=lambda each: (len(each[0]), each[1]), reverse=True):
-        if lower := [marks[used] for other, marks in levels.items() if _is_below(other, order)]:
-            upper, below = levels[order][used], np.any(lower, axis=0)
-            explained = np.linalg.lstsq(columns[:, below], columns[:, upper], rcond=_ROUNDING)[0]
+        lower = [marks[used] for other, marks in levels.items() if _is_below(other, order)]
+        upper, below = levels[order][used], np.any([np.zeros(len(used)), *lower], axis=0)
+        basis = np.c_[columns[:, below], outside[:, [each == order for each in orders]]]
+        if basis.size:
+            explained = np.linalg.lstsq(basis, columns[:, upper], rcond=_ROUNDING)[0]
             explained[np.abs(explained) < _ROUNDING] = 0.0
-            columns[:, upper] -= columns[:, below] @ explained
-            weights[below] += explained @ weights[upper]
+            columns[:, upper] -= basis @ explained
+            weights[below] += explained[: below.sum()] @ weights[upper]
     root = triangular_factor(columns[:, own[used]])
     root = root[np.abs(root).max(axis=1, initial=0.0) > _ROUNDING]
     matrix = np.zeros((len(root), len(fit.names)))
@@ -93,9 +100,17 @@ def _hierarchy(formula: Formula, own: np.ndarray) -> dict[_Order, np.ndarray]:
     return levels
 
 
-def _compressed(design: Design, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _implied(formula: Formula, marks: np.ndarray) -> list[np.ndarray]:
+    """Return the columns of the lower orders that the marked terms have without their own."""
+    terms = (term for term in formula.terms if marks[term.columns].any())
+    return [column for term in terms for block in formula.implied_below(term) for column in block.T]
+
+
+def _compressed(
+    design: Design, used: np.ndarray, extra: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
     """Return a few rows whose cross-products are some columns' correlations, and their SDs."""
-    columns = design.exog[:, used].astype(float)
+    columns = np.column_stack([design.exog[:, used], *extra]).astype(float, copy=False)
     mean, covariance = moments(columns, design.weights)
     columns -= mean
     root = triangular_factor(columns, design.weights)

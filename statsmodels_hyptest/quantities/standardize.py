@@ -31,6 +31,8 @@ def standardized(estimates: Estimates, fit: Fit, how: Literal[True, "delta"]) ->
         response[design.positions] = sd[:, None]
         shift[design.positions[:, each.cells]] = mean[:, None]
         reasons[design.positions] = np.where(each.intercepts, LEVEL, "")
+        for column, why in each.unknown.items():
+            reasons[design.positions[:, column]] = why[0].lower() + why[1:].rstrip(".")
     if not response.all():
         raise ModelError("The response is constant, so it has no SD. Leave standardize out.")
     refused = {name: str(why) for name, why in zip(fit.names, reasons, strict=True) if why}

@@ -8,6 +8,7 @@ along the bases' means, Taylor's formula gives the whole shift as ``exp(D)``.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from ..models import moments
 from ..models.formula import Formula, Term, Variable
 from ..models.formula.columns import agree, all_cells, columns_of
 from ..models.formula.expressions import powers
+from ..models.formula.from_names import NO_VALUES
 
 _Base = tuple[str, int]  # a name, and which of its columns
 _Monomial = frozenset[tuple[_Base, int]]
@@ -34,6 +36,8 @@ class ZScores(NamedTuple):
     uncentred: tuple[str, ...]  # the bases that could only be scaled
     has_constant: bool
     has_products: bool
+    held_at_zero: frozenset[str]  # factors that are known only as part of a product
+    unknown: dict[int, str]  # why some columns have no standardized coefficient
 
 
 class _Part(NamedTuple):
@@ -70,7 +74,7 @@ def z_scores(formula: Formula) -> ZScores:
             found = _as_combination(part, by_monomial[lower], alone=not lower)
             if found is not None:
                 steps.append((base, part.columns, found[0], found[1] * power))
-            elif bases.moments[base][0]:
+            elif bases.moments[base][0] and not bases.are_absorbed(lower, part.codings):
                 uncentred[base] = None
 
     derivative = np.zeros((k + 1, k))
@@ -95,7 +99,24 @@ def z_scores(formula: Formula) -> ZScores:
         tuple(dict.fromkeys(name for name, _ in uncentred)),
         has_constant,
         degree > 1 or any(part.monomial and part.codings for part in parts),
+        frozenset(bases.held_at_zero),
+        _unknown(formula, bases.lost, cells),
     )
+
+
+def _unknown(formula: Formula, lost: dict[Term, str], cells: np.ndarray) -> dict[int, str]:
+    """Spread the reason why a product cannot be rebuilt to the columns that it would change."""
+
+    def inputs(term: Term) -> set[str]:
+        return {name for variable in term.variables for name in formula.inputs(variable)}
+
+    return {
+        column: reason
+        for product, reason in lost.items()
+        for term in formula.terms
+        if inputs(term) & inputs(product) or cells[term.columns].any()
+        for column in range(term.columns.start, term.columns.stop)
+    }
 
 
 _KEPT = (0.0, 1.0)
@@ -107,6 +128,8 @@ class _Bases:
     def __init__(self, formula: Formula, kept: np.ndarray) -> None:
         self.formula = formula
         self.moments: dict[_Base, tuple[float, float]] = {}
+        self.held_at_zero: set[str] = set()
+        self.lost: dict[Term, str] = {}
         design = formula.design
         means, sds = design.moments[0], np.where(kept, 0, design.sd)
         self._of_columns = list(zip(means.tolist(), sds.tolist(), strict=True))
@@ -117,14 +140,23 @@ class _Bases:
             if not variable.levels and variable.width == sum(own.values()) == 1:
                 self._by_name[next(iter(own))] = variable
 
+    def are_absorbed(self, monomial: _Monomial, factors: Iterable[Variable]) -> bool:
+        """Tell whether fixed effects hold a monomial times any function of some factors."""
+        named = {each.name: each for each in self.formula.variables} | self._by_name
+        numeric = [named[name] for (name, _), _ in monomial if name in named]
+        try:
+            return len(numeric) == len(monomial) and self.formula.absorbs([*numeric, *factors])
+        except ModelError:
+            return False
+
     def parts(self, term: Term) -> list[_Part]:
         """Split a term's columns by their monomial."""
         try:
             numeric = {v: self._columns(v) for v in term.variables if not v.levels}
-        except ModelError:
+        except ModelError as error:
             if self.formula.has_data:
                 raise
-            # A product whose factors are not known is a variable of its own.
+            self.lost[term] = str(error)  # It stands as a variable of its own, to serve the others.
             columns = range(term.columns.start, term.columns.stop)
             own = self._own(term.name, self._of_columns[term.columns])
             return [
@@ -160,6 +192,12 @@ class _Bases:
                 name = first
             elif rebuilt := self._as_powers(variable, own):
                 return [rebuilt]
+            elif sum(own.values()) > 1:
+                missing = [each for each in own if each not in self._by_name]
+                are_inputs = missing and set(missing) <= set(self.formula.inputs(variable))
+                if are_inputs and not self.formula.has_data:
+                    raise ModelError(NO_VALUES.format(missing[0]))
+                self.held_at_zero.update(missing)
         if variable in self._alone:
             return self._own(name, self._of_columns[self._alone[variable].columns])
         return self._own(name, self._measured(self.formula.values(variable)))

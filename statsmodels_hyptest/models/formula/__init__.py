@@ -47,5 +47,5 @@ def _read_formula(model: Any, design: Design, names: Sequence[str]) -> Formula:
         return reader_of(spec)(design, own, spec, data)
     is_main = spec is None or design.exog is model.exog
     if getattr(model, "formula", None) and is_main and len(design.positions) == 1:
-        return NamedColumns(design, own, None, data)
+        return NamedColumns(design, own, model)
     return PlainColumns(design, own)

@@ -46,6 +46,14 @@ def agree(computed: np.ndarray, fitted: np.ndarray) -> bool:
     )
 
 
+def tidied(values: np.ndarray) -> np.ndarray:
+    """Round off what undoing a product or a function adds, so that equal values stay equal."""
+    sizes = np.abs(values)
+    is_zero = sizes <= 1e-14 * sizes.max()
+    scale = 10.0 ** (11 - np.floor(np.log10(np.where(is_zero, 1, sizes))))
+    return np.where(is_zero, 0.0, (values * scale).round() / scale)
+
+
 def looked_up(rows: np.ndarray, table: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
     """Give each row the code of its equal in `table`; None if equals there differ in code."""
     weights = np.sin(np.arange(1, table.shape[1] + 1))  # no rational combination of them is 0

@@ -8,7 +8,7 @@ remembered = lru_cache(maxsize=4096)
 
 
 @remembered
-def _parsed(name: str) -> ast.expr:
+def parsed(name: str) -> ast.expr:
     """Parse a variable. What is not Python is the name of a column."""
     try:
         return ast.parse(name, mode="eval").body
@@ -35,13 +35,13 @@ def _column(node: ast.AST) -> str | None:
 @remembered
 def plain_column(name: str) -> str | None:
     """Return ``g`` for ``g``, ``C(g, Sum)`` and ``Q("g")``, and None for a transform."""
-    return _column(_parsed(name))
+    return _column(parsed(name))
 
 
 @remembered
 def names_read(name: str) -> tuple[str, ...]:
     """Return the names in a variable that may be columns: all but those of its functions."""
-    nodes = list(ast.walk(_parsed(name)))
+    nodes = list(ast.walk(parsed(name)))
     functions = [node.func for node in nodes if isinstance(node, ast.Call)]
     columns = (_column(node) for node in nodes if node not in functions)
     return tuple(dict.fromkeys(column for column in columns if column is not None))
@@ -49,12 +49,12 @@ def names_read(name: str) -> tuple[str, ...]:
 
 def states_levels(name: str) -> bool:
     """Tell whether a variable lists its levels, as in ``C(g, levels=["a", "b"])``."""
-    return any(keyword.arg == "levels" for keyword in getattr(_parsed(name), "keywords", ()))
+    return any(keyword.arg == "levels" for keyword in getattr(parsed(name), "keywords", ()))
 
 
 def is_comparison(name: str) -> bool:
     """Tell whether a variable is a truth value such as ``I(x > 0)``."""
-    function, arguments = _call(_parsed(name))
+    function, arguments = _call(parsed(name))
     return function == "I" and isinstance(arguments[0], ast.Compare)
 
 
@@ -64,7 +64,7 @@ def operands(name: str) -> tuple[str, ...]:
 
     ``I(x**2 * np.log(a / b))`` gives ``("x", "a / b")``.
     """
-    return tuple(map(ast.unparse, _operands(_parsed(name)))) or (name,)
+    return tuple(map(ast.unparse, _operands(parsed(name)))) or (name,)
 
 
 def _operands(node: ast.expr, is_inside: bool = False) -> list[ast.expr]:
@@ -92,7 +92,7 @@ def powers(name: str) -> dict[str, int]:
 
     ``I(x**2 * np.log(z) / 100)`` gives ``{"x": 2, "np.log(z)": 1}``.
     """
-    return dict(_powers(_parsed(name)))
+    return dict(_powers(parsed(name)))
 
 
 def _powers(node: ast.expr) -> Counter[str]:

@@ -4,8 +4,9 @@ Values are read back from the design matrix wherever it holds them, because the 
 changed the data since the fit. What has to come from the data is checked against the design.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 
 from ...errors import ModelError
 from ..design import Design
+from .absorbed import are_within
 from .columns import FIRST_ROWS, agree, all_cells, columns_of, looked_up, number_labels, two_values
 from .expressions import names_read, states_levels
 from .terms import Block, Term, Variable
@@ -75,6 +77,27 @@ class Formula:
                 "of the data."
             )
         return values[len(known) :]
+
+    def absorbs(self, variables: Collection[Variable]) -> bool:
+        """Tell whether fixed effects, which have no columns, hold the product of some variables."""
+        return False
+
+    def implied_below(self, term: Term) -> Iterator[np.ndarray]:
+        """Give the columns of a term's lower orders that only fixed effects or a factor hold."""
+        present = [set(each.variables) for each in self.terms]
+        for count in range(1, len(term.variables)):
+            for lower in combinations(term.variables, count):
+                if set(lower) not in present and (self.absorbs(lower) or self._nested(lower)):
+                    block = {each: np.eye(len(each.labels) or each.width) for each in lower}
+                    yield columns_of(block, {each: self.values(each) for each in lower})
+
+    def _nested(self, variables: Collection[Variable]) -> bool:
+        alone = (term.variables[0] for term in self.terms if len(term.variables) == 1)
+        try:
+            factors = (self.values(each) for each in alone if each.levels)
+            return any(are_within(map(self.values, variables), codes) for codes in factors)
+        except ModelError:
+            return False
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
