@@ -326,6 +326,32 @@ def test_a_fit_without_its_data_is_not_ranked_by_its_units(sample):
     assert_allclose(ht.rank(res, standardize=False).fit, raw)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: smf.ordinal_gee("o ~ 0 + x + z", "id", d).fit(),
+        lambda d: smf.nominal_gee("o ~ x + z", "id", d).fit(),
+        lambda d: sm.tsa.SARIMAX(
+            d.y.cumsum(), d[["x", "z"]].cumsum(), order=(0, 1, 0), simple_differencing=True
+        ).fit(disp=0),
+        lambda d: sm.tsa.UnobservedComponents(d.y, "dconstant", exog=d[["x", "z"]]).fit(disp=0),
+        lambda d: sm.RecursiveLS(d.y, sm.add_constant(d[["x", "z"]])).fit(),
+        lambda d: sm.tsa.UECM(d.y, 1, d[["x", "z"]], 1).fit(),
+        lambda d: sm.tsa.VARMAX(d[["y", "z"]], order=(1, 0)).fit(disp=0, maxiter=5),
+    ],
+)
+def test_predictors_that_cannot_be_standardized_are_not_ranked_by_their_units(fit, sample):
+    data = sample.assign(o=np.digitize(sample.y, [0, 1]), id=sample.index // 3)
+    with pytest.raises(ht.ModelError, match=r"Z-score the predictors .* standardize=False"):
+        ht.rank(fit(data))
+
+
+def test_the_lags_of_one_series_have_no_units(sample):
+    res = sm.tsa.ARIMA(sample.y, order=(2, 0, 0), trend="n").fit()
+    assert_allclose(ht.rank(res).sizes, abs(res.arparams))
+
+
 def test_overwhelming_evidence_gives_bounds_and_no_warning():
     rng = np.random.default_rng(1)
     data = pd.DataFrame({"g": rng.integers(12, size=20_000), "h": rng.integers(4, size=20_000)})

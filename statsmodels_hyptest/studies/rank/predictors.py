@@ -35,9 +35,13 @@ def has_predictors(fit: Fit) -> bool:
 
 def standardizes(fit: Fit) -> bool:
     """Tell whether a ranking standardizes by default, or refuse to let units decide it."""
-    if not fit.designs and getattr(fit.model, "endog", None) is None:
+    endog, exog = (getattr(fit.model, name, None) for name in ("endog", "exog"))
+    # The lags of one series have no units.
+    is_one_series = exog is None and endog is not None and np.size(endog) == len(endog)
+    if not fit.designs and not is_one_series:
+        cause = "does not hold its data" if endog is None else "has no design that can be read"
         raise ModelError(
-            "rank needs the predictors' standard deviations, and this fit does not hold its data."
+            f"rank needs the predictors' standard deviations, and this fit {cause}."
             " Z-score the predictors before fitting, and pass standardize=False."
         )
     return has_predictors(fit)
@@ -51,6 +55,9 @@ def chosen_predictors(
     if isinstance(params, Mapping):
         chosen = [_named_set(source, str(label), names) for label, names in params.items()]
     elif fit is not None and estimates.standardized and has_predictors(fit):
+        unknown = [why for each in formulas_of(fit) for why in z_scores(each).unknown.values()]
+        if unknown and params is None:
+            raise ModelError(f"{unknown[0]} Or name the other predictors in params.")
         every = list(_predictors_of(fit, estimates))
         chosen = every if params is None else _among(every, source, params)
     else:
