@@ -10,11 +10,14 @@ import pandas as pd
 
 from ..errors import ModelError, listed
 from ..models import Fit
+from .coincidence import is_layout, keep_one_order, move_together
 
 # Columns that differ nearly always do so within this many rows.
 _COMPARED_ROWS = 200
 # Fewer rows than this may have the same values by chance.
 _FEWEST_REPEATS = 10
+# Shared clusters are sought in the residuals, and in their slopes on so many columns.
+_MOST_SLOPES = 5
 
 
 class _Rows:
@@ -55,6 +58,27 @@ class _Rows:
             found[None] = np.asarray(response)
         return found
 
+    @cached_property
+    def residuals(self) -> np.ndarray | None:
+        """What the predictors leave of the response, with any random effects left in."""
+        design, response = self.design, self.table.get(None)
+        if response is None or response.dtype.kind not in "fiub":
+            return None
+        if design.response is not None:
+            return response - design.exog @ self.fit.params[design.positions[0]]
+        if design.outcome in ("binary", "count"):
+            return response - np.asarray(self.fit.results.predict())
+        exog = np.c_[np.ones(len(response)), design.exog]  # For any other model a line will do.
+        return response - exog @ np.linalg.lstsq(exog, response, rcond=None)[0]
+
+    @cached_property
+    def clusters(self) -> np.ndarray | None:
+        """Each row's cluster, or its group in a mixed model or a GEE."""
+        labels: Any = getattr(self.fit.model, "groups", None)
+        if labels is None and "groups" in (getattr(self.fit.results, "cov_kwds", None) or ()):
+            labels = clusters_of(self.fit)
+        return np.asarray(labels) if np.shape(labels) == (len(self.index),) else None
+
     def columns(self, rows: np.ndarray) -> dict[str | None, np.ndarray]:
         """Return, for a sample of some rows, the columns of `table` that vary there."""
         found = {name: values[_sample(rows)] for name, values in self.table.items()}
@@ -88,29 +112,76 @@ def _hold_the_same(first: _Rows, second: _Rows) -> bool:
     here, there = first.shared(second)
     if len(here) and isinstance(first.frame, pd.DataFrame) and first.frame.equals(second.frame):
         return True
-    # Two experiments may well share a layout of dummies, but not a response or a measurement.
     mine, theirs = (
-        {v.astype(float).tobytes() for name, v in each.items() if name is None or len(set(v)) > 2}
+        {values.astype(float).tobytes(): name for name, values in each.items()}
         for each in (first.columns(here), second.columns(there))
     )
-    return not mine.isdisjoint(theirs)
+    same = [(name, theirs[values]) for values, name in mine.items() if values in theirs]
+    # Two experiments may well share a layout of doses, but not a response or a measurement.
+    if any(None in pair or not is_layout(first.table[pair[0]][here]) for pair in same):
+        return True
+    if not same or first.residuals is None or second.residuals is None:
+        return False
+    # Within its cells, the residuals of different subjects are unrelated.
+    layout = pd.DataFrame({name: first.table[name][here] for name, _ in same})
+    cells = layout.groupby(list(layout)).ngroup().to_numpy()
+    sizes, both = np.bincount(cells), (first.residuals[here], second.residuals[there])
+    a, b = ((each - (np.bincount(cells, each) / sizes)[cells])[sizes[cells] > 1] for each in both)
+    return move_together([(a, b)], int((sizes > 1).sum()))
+
+
+def _share_clusters(first: _Rows, second: _Rows) -> bool:
+    """Tell whether clusters with the same label are the same, and not only numbered alike."""
+    if first.clusters is None or second.clusters is None:
+        return False
+    codes, labels = pd.Index(first.clusters).append(pd.Index(second.clusters)).factorize()
+    units = np.split(codes, [len(first.clusters)])
+    sizes = [np.bincount(each, minlength=len(labels)) for each in units]
+    common = np.flatnonzero(sizes[0] * sizes[1])
+    if not len(common):
+        return False
+    # In one table a label has one meaning. Two that were stacked do not take turns row by row.
+    index = first.index.append(second.index)
+    if index.dtype.kind == "i" and index.is_unique:
+        in_second = index.argsort() >= len(first.index)
+        if np.count_nonzero(np.diff(in_second)) > max(len(common), _FEWEST_REPEATS):
+            return True
+    if first.residuals is None or second.residuals is None:
+        return False
+
+    def effects(at: int, name: str | None) -> np.ndarray:
+        rows: Any = (first, second)[at]
+        column = 1.0 if name is None else rows.table[name] - rows.table[name].mean()
+        sums = np.bincount(units[at], rows.residuals * column, len(labels))[common]
+        sums[np.abs(sums) < 1e-9 * np.abs(rows.residuals * column).max()] = 0  # fixed effects
+        return sums / np.sqrt(sizes[at][common])
+
+    slopes = [n for n in first.columns(np.arange(len(first.index))) if n and n in second.table]
+    return move_together([(effects(0, n), effects(1, n)) for n in (None, *slopes[:_MOST_SLOPES])])
 
 
 def require_independent(fits: Mapping[str, Fit]) -> None:
-    """Refuse fits that share rows."""
+    """Refuse fits that share rows or clusters."""
     known = [_Rows(label, fit) for label, fit in fits.items() if fit.designs]
     for first, second in combinations(known, 2):
         if _hold_the_same(first, second):
             raise ModelError(
                 f"The fits {listed([first.label, second.label])} hold the same values in rows with "
-                "the same index, so they are not independent. Pass independent=False. If these "
-                "are different subjects, give their rows different index labels."
+                "the same index, so they are not independent. If those are the same subjects, pass "
+                "independent=False. If they are not, give their rows different index labels."
             )
         if _repeat_each_other(first, second):
             raise ModelError(
                 f"The fits {listed([first.label, second.label])} hold the same rows under "
                 "different index labels, so they are not independent. Fit both to DataFrames "
                 "whose index identifies the rows, and pass independent=False."
+            )
+        if _share_clusters(first, second):
+            raise ModelError(
+                f"The fits {listed([first.label, second.label])} have rows from the same clusters, "
+                "so they are not independent. Pass independent=False with cov_type='cluster' in "
+                "both, or fit one model to all the rows. If the clusters are only numbered alike, "
+                "give them different labels."
             )
 
 
@@ -155,6 +226,41 @@ def shared_units(fits: Mapping[str, Fit]) -> tuple[list[np.ndarray], int]:
     return units, len(distinct)
 
 
+def _agree(name: str, mine: np.ndarray, theirs: np.ndarray) -> bool:
+    """Compare a predictor, allowing for a transform that follows the sample, as center(x) does."""
+    if "(" not in name.removeprefix("C("):
+        return np.allclose(mine, theirs)
+    is_spline = name.endswith("]")  # Its knots move with the sample.
+    return keep_one_order(mine, theirs) or (is_spline and np.corrcoef(mine, theirs)[0, 1] > 0.95)
+
+
+def _were_renumbered(first: _Rows, second: _Rows) -> bool:
+    """Tell whether the DataFrames behind two fits hold the same rows under different labels."""
+    frames: list[Any] = [first.frame, second.frame]
+    if frames[0] is frames[1] or not all(
+        isinstance(each, pd.DataFrame) and each.index.is_unique and each.columns.is_unique
+        for each in frames
+    ):
+        return False
+    small, large = sorted(frames, key=len)
+    some = small.iloc[_sample(np.arange(len(small)))].select_dtypes(["number", "bool"])
+    common = [name for name in some if name in large and large[name].dtype.kind in "fiub"]
+    if not common:
+        return False
+
+    def hashed(rows: pd.DataFrame) -> pd.Series:
+        return pd.util.hash_pandas_object(rows[common].astype(float), index=False)
+
+    sought, beside = hashed(some), hashed(large.loc[some.index.intersection(large.index)])
+    in_place = beside.index[sought.loc[beside.index] == beside]
+    if len(in_place) == len(beside):
+        return False
+    found = hashed(large)
+    found = found[found.isin(sought)].drop_duplicates(keep=False)
+    are_enough = len(found) >= max(_FEWEST_REPEATS, 0.8 * len(sought))
+    return are_enough and not found.index.isin(in_place).all()
+
+
 def _require_matched(first: _Rows, second: _Rows) -> None:
     """Refuse an index that cannot be trusted to pair the rows of two fits."""
     here, there = first.shared(second)
@@ -169,11 +275,13 @@ def _require_matched(first: _Rows, second: _Rows) -> None:
         fault = "they were fitted to arrays of different lengths" * (len(totals) > 1)
     else:
         mine, theirs = first.columns(here), second.columns(there)
-        common = [name for name in mine if name and name in theirs and "(" not in name.lstrip("C(")]
-        differ = common and not any(np.allclose(mine[name], theirs[name]) for name in common)
+        common = [name for name in mine if name and name in theirs]
+        differ = common and not any(_agree(name, mine[name], theirs[name]) for name in common)
         # A named index was chosen to identify the subjects, whose predictors may have changed.
         suspect = differ and not any(first.index.names) and not _hold_the_same(first, second)
         fault = f"rows with the same index differ in {listed(common)}" * bool(suspect)
+        if not fault and not any(first.index.names) and _were_renumbered(first, second):
+            fault = "the same rows have different labels"
     if not fault and _repeat_each_other(first, second):
         responses = first.table[None][here], second.table[None][there]
         fault = "the same rows have different labels" * (not np.array_equal(*responses))

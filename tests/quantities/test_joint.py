@@ -272,3 +272,90 @@ def test_the_arguments_are_checked(trial):
         ht.joint({"a": res, "b": res}, independent="no")
     with pytest.raises(ht.ModelError, match="repeat each other"):
         ht.joint({"a": res, "b": res}, independent=False).bayes_order_test("x[a] > x[b]")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("np.log(z)", "np.log(z)"),
+        ("center(z)", "center(z)"),
+        ("0 + cr(z, 3)", "0 + cr(z, 3)"),
+        ("I(z > 1)", "I(z > 1)"),
+        ("1", "1"),
+        ("z", "hit"),
+    ],
+)
+def test_rows_that_were_numbered_anew_are_not_paired(first, second, trial):
+    parts = trial.drop([3, 8]), trial.drop(5)
+
+    def joined(frames):
+        fits = map(ols, frames, (f"y ~ {first}", f"x ~ {second}"))
+        return ht.joint(dict(zip("ab", fits, strict=True)), independent=False)
+
+    assert joined(parts).names
+    with pytest.raises(ht.ModelError, match="cannot be matched"):
+        joined([each.reset_index(drop=True) for each in parts])
+    if first == second != "1":  # The predictor alone shows it too.
+        with pytest.raises(ht.ModelError, match="differ in"):
+            joined([d[[y, "z"]].reset_index(drop=True) for d, y in zip(parts, "yx", strict=True)])
+
+
+def schools(rng, effects):
+    data = pd.DataFrame({"id": np.arange(200) // 5, "x": rng.normal(size=200)})
+    return data.assign(y=effects[0, data.id] + effects[1, data.id] * data.x + rng.normal(size=200))
+
+
+@pytest.mark.parametrize("spread", [(1, 0), (0, 2)])
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: ols(d, **clustered(d)),
+        lambda d: smf.logit("I(1*(y > 0)) ~ x", d).fit(**clustered(d)),
+        lambda d: smf.gee("y ~ x", "id", d).fit(),
+        lambda d: smf.mnlogit("np.digitize(y, [-1, 1]) ~ x", d).fit(**clustered(d)),
+    ],
+)
+def test_the_same_clusters_are_told_from_clusters_that_are_numbered_alike(fit, spread):
+    rng = np.random.default_rng(0)
+    effects, others = rng.normal(size=(2, 2, 40)) * np.c_[list(spread)] * 2
+    first, same, separate = (fit(schools(rng, each)) for each in (effects, effects, others))
+    assert ht.joint({"a": first, "b": separate}, independent=True).names
+    with pytest.raises(ht.ModelError, match="same clusters"):
+        ht.joint({"a": first, "b": same}, independent=True)
+
+
+def test_rows_that_take_turns_in_one_table_have_the_same_clusters():
+    rng = np.random.default_rng(0)
+    mixed = schools(rng, np.zeros((2, 40)))
+    stacked = pd.concat([mixed, schools(rng, np.zeros((2, 40)))], ignore_index=True)
+
+    def joined(*parts):
+        return ht.joint(dict(enumerate(ols(d, **clustered(d)) for d in parts)), independent=True)
+
+    assert joined(stacked[:200], stacked[200:]).names
+    with pytest.raises(ht.ModelError, match="same clusters"):
+        joined(mixed[::2], mixed[1::2])
+
+
+@pytest.mark.parametrize(
+    "doses",
+    [
+        np.repeat([0, 1, 2, 4], 10),
+        np.repeat([0, 1, 4], [20, 8, 12]),
+        np.tile([0, 1, 2, 4], 10),
+        np.geomspace(0.1, 4, 40),
+        np.arange(40),
+    ],
+)
+def test_two_experiments_may_have_one_layout_but_not_the_same_subjects(doses):
+    rng = np.random.default_rng(0)
+    first, second = doses**2 + rng.normal(size=(2, 40))
+
+    def joined(*outcomes):
+        fits = (ols(pd.DataFrame({"x": doses, "y": each})) for each in outcomes)
+        return ht.joint(dict(enumerate(fits)), independent=True)
+
+    assert not joined(first, second).cov[:2, 2:].any()
+    if len(set(doses)) < 40:
+        with pytest.raises(ht.ModelError, match="If those are the same subjects"):
+            joined(first, 3 * first + second)
