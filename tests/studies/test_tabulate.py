@@ -294,3 +294,50 @@ def test_one_fit_does_not_lend_its_scale_to_the_others():
     tables = tabulate(fits, "age > 0").summary().tables
     assert ["Scale:", "log odds | no link"] in map(list, tables[0].data)
     assert ["Scale", "log odds", "no link"] in map(list, tables[2].data)
+
+
+def sites(rhs):
+    """The first site has no control arm."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"arm": rng.choice(["control", "d1", "d2", "d3"], 200)})
+    data = data.assign(x=rng.normal(size=200), y=rng.normal(size=200))
+    parts = {"without": data[:100].query("arm != 'control'"), "with": data[100:]}
+    return {name: smf.ols(f"y ~ {rhs}", rows).fit() for name, rows in parts.items()}
+
+
+@pytest.mark.parametrize(
+    ("rhs", "text"),
+    [
+        ("arm", "arm[T.d2] > 0"),
+        ("arm", "Intercept > 0"),
+        ("arm*x", "x > 0"),
+        ("arm*x", "arm[T.d2]:x > 0"),
+        ("C(arm, Sum)", "C(arm, Sum)[S.d1] > 0"),
+    ],
+)
+def test_a_fit_in_which_a_name_means_another_contrast_is_refused(rhs, text):
+    fits = sites(rhs)
+    with pytest.warns(UserWarning, match="no rows of 'control'"):
+        table = ht.tabulate(fits, text)
+    assert list(table.refused.index) == ["without"]
+    assert table.fit["with", "H1"] == pytest.approx(fits["with"].bayes_order_test(text).fit["H1"])
+
+
+@pytest.mark.parametrize(
+    ("rhs", "text"),
+    [("arm + x", "x > 0"), ("arm", "arm[T.d2] > arm[T.d3]"), ("0 + arm", "arm[d2] > 0")],
+)
+def test_a_missing_level_does_not_matter_to_other_hypotheses(rhs, text):
+    assert ht.tabulate(sites(rhs), text).refused.empty
+
+
+def test_keys_of_several_columns_print_plainly_and_clear_of_the_legend():
+    keys = [(np.float64(at), np.False_, "graduate") for at in range(8)]
+    table = ht.tabulate(dict.fromkeys(keys, ht.Estimates({"b": 1}, se=1)), "b > 0")
+    assert "np." not in str(table)
+    assert table.fit[keys[1], "H1"] == pytest.approx(0.8413, abs=1e-4)
+    figure = table.plot()
+    figure.draw_without_rendering()
+    ax = figure.axes[0]
+    assert ax.get_xticklabels()[0].get_text().split() == ["0.0,", "False,", "graduate"]
+    assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...inference import plain
-from ..summaries.tabulate import texts_of
+from ..summaries.tabulate import name_text, texts_of
 from .canvas import (
     add_legend,
     bayes_factor_axis,
@@ -60,7 +60,17 @@ def plot_tabulation(table: Tabulation, column: str, ax: Axes | None = None) -> F
         set_title(ax, f"The {len(shown)} best supported of {count}")
     ax.set_xlabel("Fit")
     add_legend(ax, lines, names)
+    _lower_legend(ax, max(tick.get_text().count("\n") for tick in ax.get_xticklabels()))
     return figure
+
+
+def _lower_legend(ax: Axes, lines: int) -> None:
+    """Make room for the further lines of the fits' names."""
+    from matplotlib.transforms import offset_copy
+
+    legend: Any = ax.get_legend()
+    below = offset_copy(ax.transAxes, open_axes(ax)[0], y=-33 - 12 * lines, units="points")
+    legend.set_bbox_to_anchor((0.5, 0), below)
 
 
 def _place_fits(ax: Axes, names: Sequence[Any]) -> tuple[np.ndarray, bool]:
@@ -71,5 +81,5 @@ def _place_fits(ax: Axes, names: Sequence[Any]) -> tuple[np.ndarray, bool]:
     if rise and numbers != places.tolist():
         return np.array(numbers), True
     ticks = places[:: stride(len(names), _MOST_TICKS)]
-    ax.set_xticks(ticks, [label(str(names[tick]), 72 // len(ticks)) for tick in ticks])
+    ax.set_xticks(ticks, [label(name_text(names[tick]), 72 // len(ticks)) for tick in ticks])
     return places, False

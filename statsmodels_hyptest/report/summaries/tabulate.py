@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -51,6 +51,11 @@ def texts_of(table: Tabulation) -> list[str]:
     ]
 
 
+def name_text(name: Hashable) -> str:
+    """Spell a fit's name, which may be a key of several columns from groupby."""
+    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
 def summarize_tabulation(table: Tabulation) -> Summary:
     """Return the evidence of each fit, or for many fits its spread."""
     is_few = len(table.names) <= _MOST_COLUMNS
@@ -93,7 +98,7 @@ def _side_by_side(table: Tabulation) -> Table:
     if len(table.labels) > 1:
         for row, label in enumerate(table.labels):
             rows.append([f"pmp {label}", *map(format_probability, *_of(table, "pmp", row))])
-    return Table(rows + _fact_rows(table), ["", *map(str, table.names)])
+    return Table(rows + _fact_rows(table), ["", *map(name_text, table.names)])
 
 
 def _fact_rows(table: Tabulation) -> list[list[str]]:

@@ -22,6 +22,7 @@ from ...priors.prior import posterior_of
 from ...probability import NUMBERS_AT_ONCE, Mass
 from ...report.summaries.notes import reading_notes
 from ...report.summaries.tabulate import describe_batch
+from .codings import Coding, odd_ones
 from .reading import Member, Question, Reader
 
 # Fits that are read before any is tested: enough to fill batches where sample sizes vary.
@@ -72,6 +73,7 @@ class Tabulator:
         self.responses: list[str | None] = []
         self.reasons: list[str | None] = []
         self.batches: list[TestedBatch] = []
+        self._codings: list[tuple[Coding, ...]] = []  # of each batch
         self._mistake: ValueError | None = None
 
     def run(self, fits: Iterator[tuple[Hashable, Any]], n_jobs: int | None) -> None:
@@ -84,6 +86,12 @@ class Tabulator:
                 # Hypotheses or options that suit no fit are at fault themselves.
                 if self._mistake and not self.batches:
                     raise self._mistake
+        # Only now is it known what most fits mean by the names.
+        reasons = odd_ones(self._codings, [len(batch.places) for batch in self.batches])
+        for batch, reason in zip(self.batches, reasons, strict=True):
+            for place in batch.places if reason else ():
+                self.reasons[place], self.responses[place] = reason, None
+        self.batches = [each for each in self.batches if not self.reasons[each.places[0]]]
 
     def _window(self, fits: Iterator[tuple[Hashable, Any]]) -> Iterator[Member]:
         """Read the next fits, as many as memory allows, and yield those that are not refused."""
@@ -113,6 +121,7 @@ class Tabulator:
         for found, members in zip(parallel(jobs), batches, strict=True):
             if isinstance(found, TestedBatch):
                 self.batches.append(found)
+                self._codings.append(members[0].codings)
                 self._progress.update(_HALF * len(members))
             elif len(members) == 1:
                 self._refuse(members[0].place, found)
@@ -130,7 +139,7 @@ class Tabulator:
 def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
     alike: defaultdict[Hashable, list[Member]] = defaultdict(list)
     for member in members:
-        alike[id(member.question), _shared(member.estimates)].append(member)
+        alike[id(member.question), member.codings, _shared(member.estimates)].append(member)
     for each in alike.values():
         used = positions_used(each[0].question.rows)
         size = max(_BATCH_NUMBERS // len(used) ** 2, 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ...hypotheses import Hypotheses, Hypothesis, Levels, compile_hypotheses
@@ -12,6 +13,7 @@ from ...inference import Rows, Source, read_source, rows_of
 from ...models import Estimates, Fit
 from ...options import Options
 from ...quantities.cautions import Cautions, cautions_for
+from .codings import Coding, codings_of, factors_of
 
 # Hypotheses are kept compiled for this many sets of names, so that memory stays flat.
 _REMEMBERED = 64
@@ -32,21 +34,29 @@ class Member(NamedTuple):
     estimates: Estimates
     question: Question
     options: Options
+    codings: tuple[Coding, ...]
 
 
 def named_fits(fits: Any) -> Iterator[tuple[Hashable, Any]]:
     """Return each fit with its name: its key, the first of a pair, or else its position."""
     if isinstance(fits, Mapping | pd.Series):
-        return iter(fits.items())
+        return ((_plain(name), fit) for name, fit in fits.items())
     if not isinstance(fits, Iterable) or isinstance(fits, str | bytes | pd.DataFrame):
         raise TypeError(
             f"fits must be a dict, list or generator of fitted models, not a {type(fits).__name__}."
             " For a single fit, use bayes_order_test."
         )
     return (
-        each if type(each) is tuple and len(each) == 2 else (place, each)
+        (_plain(each[0]), each[1]) if type(each) is tuple and len(each) == 2 else (place, each)
         for place, each in enumerate(fits)
     )
+
+
+def _plain(name: Any) -> Hashable:
+    """Replace numpy's scalars, as in groupby's keys, by equal ones that print plainly."""
+    if type(name) is tuple:
+        return tuple(map(_plain, name))
+    return name.item() if isinstance(name, np.generic) and name.dtype.kind in "biufU" else name
 
 
 class Reader:
@@ -63,9 +73,12 @@ class Reader:
         """Read a fit, raising what its own test would raise."""
         source = read_source(fit, self._options, self._last)
         self._last = source.fit
-        hypotheses, question, _ = self._compiled(source)
+        hypotheses, question, _, codings = self._compiled(source)
         source, _ = source.narrowed(hypotheses)
-        return Member(place, source.estimates_for(question.rows), question, source.options)
+        estimates, factors = source.estimates_for(question.rows), factors_of(source)
+        if factors not in codings:
+            codings[factors] = codings_of(source, question.rows) if factors else ()
+        return Member(place, estimates, question, source.options, codings[factors])
 
     def _compiled(self, source: Source) -> _Compiled:
         """Compile the hypotheses, or reuse an earlier fit's if they would come out the same."""
@@ -80,7 +93,7 @@ class Reader:
             factors=factors, contribution=vocabulary.contribution and contribution
         )
         hypotheses = compile_hypotheses(self._hypotheses, names, refused, watched)
-        compiled = _Compiled(hypotheses, self._question(source, hypotheses), factors.answer)
+        compiled = _Compiled(hypotheses, self._question(source, hypotheses), factors.answer, {})
         if contribution.answer is None:  # A size depends on the fit's own rows.
             if len(self._known) == _REMEMBERED:
                 self._known.clear()
@@ -102,6 +115,7 @@ class _Compiled(NamedTuple):
     hypotheses: tuple[Hypothesis, ...]
     question: Question
     factors: Mapping[str, Levels] | None  # if the text needed them
+    codings: dict[Hashable, tuple[Coding, ...]]  # by the levels that a fit has
 
 
 class _Watched:
