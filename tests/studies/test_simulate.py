@@ -185,3 +185,17 @@ def test_a_cell_of_table_9(thesis):
 def test_bad_input(changes, message):
     with pytest.raises(ValueError, match=message):
         ht.simulate(**{"hypotheses": "a > b", "params": PARAMS, "nobs": 20} | changes)
+
+
+@pytest.mark.parametrize("name", ["x:z", "x*z", "I(x**2)", "np.square(w)", "np.log(x)", "I(w > 0)"])
+def test_a_function_of_predictors_is_not_taken_for_a_normal_one(name):
+    with pytest.raises(ValueError, match="Pass a model with this term as design"):
+        ht.simulate("x > 0", {"x": 0.3, "z": 0.3, name: 0.2}, 50)
+
+
+def test_a_transform_that_stands_alone_may_be_the_normal_predictor():
+    plain, logs = (
+        ht.simulate(f"{a} > 0", {a: 0.3, b: 0.1}, 50, reps=20).summary_frame()
+        for a, b in (("x", "z"), ("np.log(x)", "np.log(z)"))
+    )
+    assert plain.select_dtypes("number").equals(logs.select_dtypes("number"))

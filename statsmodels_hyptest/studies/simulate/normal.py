@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ from scipy import special
 
 from ...hypotheses import resolve_name
 from ...models import Estimates, named_intercepts, require_distinct
+from ...models.formula.expressions import names_read
 from ...options import read_number
 from ...quantities.standardize import LEVEL, WITH_ERROR_OF_SDS, delta_slope_cov
 from ...report.summaries.simulate import describe_model
 from .population import MOST_PREDICTORS, Fits, read_values
 
 _LEVEL_NAME = re.compile(r"\[.*\]|\bC\(")
+_PRODUCT_NAME = re.compile(r"[:*^×²³]|\b(square|power|pow|abs|poly)\(|\(.*[<>=]")
 # Correlations with a smaller eigenvalue count as collinear.
 _NEARLY_SINGULAR = 1e-8
 
@@ -106,6 +109,16 @@ def read_normal(
             ' standard normal. Pass design="groups" with the groups\' means as params, or a model'
             " as design. If it is a normal predictor, name it without brackets."
         )
+    readers = Counter(column for name in names for column in names_read(name) if column != "np")
+    for name in names:
+        is_shared = any(readers[column] > 1 for column in names_read(name) if column != name)
+        if is_shared or _PRODUCT_NAME.search(name):
+            raise ValueError(
+                f"{name!r} looks like an interaction, a power or another function of predictors,"
+                " but without design each is standard normal and no function of the others. Pass"
+                " a model with this term as design, such as smf.ols('y ~ x1*x2', rows), on pilot"
+                " or made-up rows. If it is a normal predictor, give it a plain name."
+            )
     intercepts = [names[position] for position in named_intercepts(names)] or ["Intercept"]
     predictors = [name for name in names if name not in intercepts]
     if len(intercepts) > 1 or not 1 <= len(predictors) <= MOST_PREDICTORS:
