@@ -30,6 +30,7 @@ from ..report.summaries.pool import summarize_pooled
 
 # A combination of coefficients with less than this share of their variances has none.
 _NO_VARIANCE = 1e-13
+_DEFAULT_ERRORS = {"nonrobust", "HC1"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,22 +134,51 @@ def _aligned(estimates: Estimates, first: Estimates, number: int) -> Estimates:
     remedy = "Fit the same model to every imputation. For separate studies, use combine."
     if odd := sorted(set(estimates.names) ^ set(first.names)):
         raise ModelError(f"Only one of fits 1 and {number} can test {listed(odd)}. {remedy}")
-    # Imputed outcomes change a count of events, but never one of observations.
-    counts = ("nobs", "df_resid") if first.unit == "observations" else ()
-    for name in ("model", "response", "cov_type", *counts):
+    for name in ("model", "response", "cov_type", "nobs", "df_resid"):
         ours, theirs = getattr(first, name), getattr(estimates, name)
-        if ours != theirs:
+        if name == "cov_type" and (_overruled(first) or _overruled(estimates)):
+            # A joint makes default errors robust in just those imputations that contradict them.
+            differ = not {*str(ours).split(", ")} ^ {*str(theirs).split(", ")} <= _DEFAULT_ERRORS
+        elif name in ("nobs", "df_resid") and ours and theirs:
+            # Imputed values move rows in and out of a subgroup, and change a count of events.
+            is_far = abs(ours - theirs) > max(min(ours, theirs), 5 * math.sqrt(ours + theirs))
+            differ = is_far and first.unit == "observations"
+        else:
+            differ = ours != theirs
+        if differ:
             raise ModelError(
                 f"Fits 1 and {number} differ in {name}: {ours} against {theirs}. {remedy}"
             )
     return estimates.select([estimates.names.index(name) for name in first.names])
 
 
+def _overruled(estimates: Estimates) -> tuple[str, ...]:
+    return estimates.derivation.overruled if estimates.derivation else ()
+
+
+def _typical(imputations: tuple[Estimates, ...]) -> Estimates:
+    """Return the first with the mean sample size of all, and with all their kinds of errors."""
+    first, changes = imputations[0], dict[str, Any]()
+    for name in ("nobs", "df_resid"):
+        if len({getattr(each, name) for each in imputations} - {None}) > 1:
+            changes[name] = float(np.mean([getattr(each, name) for each in imputations]))
+    if first.groups:
+        groups = (each.groups for each in imputations if each.groups)
+        sizes = [each.sizes for each in groups if each.labels == first.groups.labels]
+        changes["groups"] = first.groups._replace(sizes=np.mean(sizes, axis=0))
+    overruled = dict.fromkeys(label for each in imputations for label in _overruled(each))
+    if overruled and first.derivation:
+        kinds = (kind for each in imputations for kind in str(each.cov_type).split(", "))
+        changes["cov_type"] = ", ".join(dict.fromkeys(kinds))
+        changes["derivation"] = first.derivation._replace(overruled=tuple(overruled))
+    return first.replace(**changes)
+
+
 def _by_rubins_rules(
     imputations: tuple[Estimates, ...], directions: np.ndarray
 ) -> tuple[Estimates, float]:
     """Return the pooled estimates, and the share of information missing in the directions."""
-    first, count = imputations[0], len(imputations)
+    first, count = _typical(imputations), len(imputations)
     shifts = np.array([each.params - first.params for each in imputations])
     between = (1 + 1 / count) * np.atleast_2d(np.cov(shifts.T))
     total = np.mean([each.cov for each in imputations], axis=0) + between
@@ -184,6 +214,7 @@ def _batch(pooled: Estimates, imputations: tuple[Estimates, ...]) -> Batch:
     """
     each = Batch.of(imputations)
     return each._replace(
+        shared=_typical(imputations),
         params=pooled.params[None],
         cov=pooled.cov[None],
         prior_cov=each.prior_cov.mean(axis=0)[None],

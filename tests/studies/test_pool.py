@@ -135,8 +135,38 @@ def test_fits_must_be_of_one_analysis(fits, res, crime):
         (res, "two or more"),
         (fits[:1], "two or more"),
         ([fits[0], res], "Only one of fits 1 and 2 can test 'hs_grad', 'urban'"),
-        ([*fits, smf.ols(FORMULA, crime[:40]).fit()], "Fits 1 and 7 differ in nobs"),
+        ([*fits, smf.ols(FORMULA, crime[:8]).fit()], "Fits 1 and 7 differ in nobs"),
         ([ht.Estimates({"poverty": b}, [1e-6], 20) for b in (0, 1)], "information missing"),
     ):
         with pytest.raises(ht.ModelError, match=message):
             ht.pool(given, HYPOTHESES)
+
+
+def test_a_subgroup_may_differ_in_size_between_imputations(fits):
+    frames = (fit.model.data.frame for fit in fits)
+    fits = [smf.ols(FORMULA, each.query("poverty > 13")).fit() for each in frames]
+    b, se, df = np.array([(f.params["poverty"], f.bse["poverty"], f.df_resid) for f in fits]).T
+    assert np.ptp(df)
+    posterior, _ = rubins_t(b, se, df.mean())
+    prior = stats.cauchy(0.2, np.sqrt(np.mean(se**2) * df.mean()))
+    for each in (fits, fits[::-1]):
+        test = ht.pool(each, HYPOTHESES)
+        assert test.fit["H1"] == pytest.approx(posterior.sf(0.2))
+        assert test.bf_unconstrained["H2"] == pytest.approx(posterior.pdf(0.2) / prior.pdf(0.2))
+
+
+def test_joints_may_have_robust_errors_in_some_imputations_only():
+    rng = np.random.default_rng(0)
+    x, noise, other = rng.normal(size=(3, 400))
+    exog, joints = sm.add_constant(x), []
+    for spread in (1, 1, np.abs(x)):
+        y = 0.1 * x + noise * spread
+        fits = {"a": sm.OLS(y, exog).fit(), "b": sm.OLS(other, np.c_[exog, x**2]).fit()}
+        joints.append(ht.joint(fits, independent=False))
+    assert [each.cov_type for each in joints] == ["nonrobust", "nonrobust", "HC1"]
+    b, se = np.array([(each.params[1], each.cov[1, 1] ** 0.5) for each in joints]).T
+    test = ht.pool(joints, "x1[a] > 0")
+    assert test.fit["H1"] == pytest.approx(rubins_t(b, se, 398)[0].sf(0))
+    assert "nonrobust, HC1" in str(test)
+    with pytest.raises(ht.ModelError, match="differ in cov_type"):
+        ht.pool([sm.OLS(y, exog).fit(cov_type=each) for each in ("nonrobust", "HC1")], "x1 > 0")

@@ -21,7 +21,7 @@ def summarize_pooled(pooled: Pooled) -> Summary:
             " That overstates a large Bayes factor: call pool again for Rubin's rules."
         )
     else:
-        completed = describe_setup(pooled.imputations[0], pooled.options, pooled.prior.scale, "")
+        completed = describe_setup(pooled.batch.shared, pooled.options, pooled.prior.scale, "")
         header["No. Observations"] = completed["No. Observations"]
         note = (
             "The posterior follows Rubin's rules. Its degrees of freedom allow for there being only"
