@@ -7,6 +7,8 @@ from scipy.special import stdtr
 
 # So seldom are separate samples taken for one.
 _BY_CHANCE = 1e-3
+# Fewer values fall into the same order too often, whatever the t approximation says.
+_FEWEST_DF = 6
 # A sorted column with no more values than this may be the doses of an experiment.
 _MOST_DOSES = 12
 
@@ -33,7 +35,7 @@ def move_together(pairs: Sequence[tuple[np.ndarray, np.ndarray]], spent: int = 1
     """Test the rank correlation of each pair, whose values lack `spent` degrees of freedom."""
     for pair in pairs:
         df = len(pair[0]) - spent - 1
-        if df > 0 and all(np.ptp(each) for each in pair):
+        if df >= _FEWEST_DF and all(np.ptp(each) for each in pair):
             r = min(abs(np.corrcoef(_ranks(pair[0]), _ranks(pair[1]))[0, 1]), 1 - 1e-12)
             if 2 * stdtr(df, -r * np.sqrt(df / (1 - r * r))) < _BY_CHANCE / len(pairs):
                 return True

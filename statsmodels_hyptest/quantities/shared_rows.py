@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import ModelError, listed
 from ..models import Fit
+from ..models.adapters.sample import clustered
 from .coincidence import is_layout, keep_one_order, move_together
 
 # Columns that differ nearly always do so within this many rows.
@@ -72,12 +73,19 @@ class _Rows:
         return response - exog @ np.linalg.lstsq(exog, response, rcond=None)[0]
 
     @cached_property
-    def clusters(self) -> np.ndarray | None:
-        """Each row's cluster, or its group in a mixed model or a GEE."""
-        labels: Any = getattr(self.fit.model, "groups", None)
-        if labels is None and "groups" in (getattr(self.fit.results, "cov_kwds", None) or ()):
+    def clusters(self) -> list[np.ndarray]:
+        """Each row's cluster, in each way of clustering, or its group in a mixed model."""
+        sample = clustered(self.fit.results) or self.fit.sample
+        labels: Any = sample.labels if sample.unit == "clusters" else None
+        labels = getattr(self.fit.model, "groups", None) if labels is None else labels
+        if self.fit.cov_type == "cluster" and hasattr(self.fit.results, "cov_kwds"):
             labels = clusters_of(self.fit)
-        return np.asarray(labels) if np.shape(labels) == (len(self.index),) else None
+        count = len(self.index)
+        return (
+            list(np.asarray(labels).reshape(count, -1).T)
+            if np.shape(labels)[:1] == (count,)
+            else []
+        )
 
     def columns(self, rows: np.ndarray) -> dict[str | None, np.ndarray]:
         """Return, for a sample of some rows, the columns of `table` that vary there."""
@@ -127,15 +135,15 @@ def _hold_the_same(first: _Rows, second: _Rows) -> bool:
     cells = layout.groupby(list(layout)).ngroup().to_numpy()
     sizes, both = np.bincount(cells), (first.residuals[here], second.residuals[there])
     a, b = ((each - (np.bincount(cells, each) / sizes)[cells])[sizes[cells] > 1] for each in both)
-    return move_together([(a, b)], int((sizes > 1).sum()))
+    # Differences of neighbours are free of trends and clusters, which would lend chance a hand.
+    # They overlap, so three are worth two.
+    return move_together([(np.diff(a), np.diff(b))], (len(a) + 2 * int((sizes > 1).sum())) // 3)
 
 
-def _share_clusters(first: _Rows, second: _Rows) -> bool:
+def _share_clusters(first: _Rows, second: _Rows, mine: np.ndarray, theirs: np.ndarray) -> bool:
     """Tell whether clusters with the same label are the same, and not only numbered alike."""
-    if first.clusters is None or second.clusters is None:
-        return False
-    codes, labels = pd.Index(first.clusters).append(pd.Index(second.clusters)).factorize()
-    units = np.split(codes, [len(first.clusters)])
+    codes, labels = pd.Index(mine).append(pd.Index(theirs)).factorize()
+    units = np.split(codes, [len(mine)])
     sizes = [np.bincount(each, minlength=len(labels)) for each in units]
     common = np.flatnonzero(sizes[0] * sizes[1])
     if not len(common):
@@ -176,7 +184,8 @@ def require_independent(fits: Mapping[str, Fit]) -> None:
                 "different index labels, so they are not independent. Fit both to DataFrames "
                 "whose index identifies the rows, and pass independent=False."
             )
-        if _share_clusters(first, second):
+        ways = product(first.clusters, second.clusters)
+        if any(_share_clusters(first, second, *labels) for labels in ways):
             raise ModelError(
                 f"The fits {listed([first.label, second.label])} have rows from the same clusters, "
                 "so they are not independent. Pass independent=False with cov_type='cluster' in "

@@ -7,6 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from linearmodels import IV2SLS
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -312,6 +313,8 @@ def schools(rng, effects):
         lambda d: ols(d, **clustered(d)),
         lambda d: smf.logit("I(1*(y > 0)) ~ x", d).fit(**clustered(d)),
         lambda d: smf.gee("y ~ x", "id", d).fit(),
+        lambda d: ols(d, cov_type="cluster", cov_kwds={"groups": np.c_[d.index % 5, d.id]}),
+        lambda d: IV2SLS.from_formula("y ~ 1 + x", d).fit(cov_type="clustered", clusters=d.id),
         lambda d: smf.mnlogit("np.digitize(y, [-1, 1]) ~ x", d).fit(**clustered(d)),
     ],
 )
@@ -322,6 +325,12 @@ def test_the_same_clusters_are_told_from_clusters_that_are_numbered_alike(fit, s
     assert ht.joint({"a": first, "b": separate}, independent=True).names
     with pytest.raises(ht.ModelError, match="same clusters"):
         ht.joint({"a": first, "b": same}, independent=True)
+
+
+def test_a_few_clusters_are_not_the_same_for_falling_into_one_order():
+    rng = np.random.default_rng(0)
+    frames = (schools(rng, np.outer([5, 0], range(40)))[:20] for _ in "ab")
+    assert ht.joint(dict(enumerate(ols(d, **clustered(d)) for d in frames)), independent=True).names
 
 
 def test_rows_that_take_turns_in_one_table_have_the_same_clusters():
