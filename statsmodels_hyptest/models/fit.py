@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,7 +31,7 @@ class Fit:
 
     given: Any  # the user's object; a wrapper has some attributes of its own
     results: Any  # unwrapped, so that reading it builds no pandas objects
-    model: Any
+    model: Any  # with the settings of this fit, which those of `results.model` may no longer be
     adapter: Adapter
     names: tuple[str, ...]
     params: np.ndarray
@@ -75,7 +76,8 @@ class Fit:
     @property
     def has_fixed_scale(self) -> bool:
         """Whether the error variance was given, not estimated."""
-        given = isinstance(getattr(self.model, "scaletype", None), float)
+        # A GLM or GEE keeps a number that it was given as an array, and an estimate as a float.
+        given = hasattr(self.model, "scaletype") and isinstance(self.results.scale, np.ndarray)
         return given or self.cov_type in ("fixed scale", "fixed_scale")
 
     @property
@@ -163,4 +165,7 @@ def unchecked(given: Any, names: tuple[str, ...] | None = None) -> Fit:
     require_distinct(names)
     designs = [] if data_removed(results) else adapter.layout(results, names)
     refused = adapter.untestable(results, names)
+    if settings := adapter.settings(results):
+        model = copy.copy(model)
+        vars(model).update(settings)
     return Fit(given, results, model, adapter, names, params, cov, designs, refused)

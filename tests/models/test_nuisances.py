@@ -108,6 +108,35 @@ def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name, kind):
         res.bayes_order_test(f"z{suffix} > 0")
 
 
+@pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.parametrize("more", [False, True])
+def test_a_redundant_column_in_a_cox_model(data, clustered, more):
+    data["sum"], groups = 0.7 * data.z + 0.1 * data.w, data.id if clustered else None
+    given = {"ties": "efron", "strata": data.g.to_numpy(), "offset": data.share} if more else {}
+    if not clustered:  # With late entry, statsmodels has no clustered covariance.
+        given["entry"] = data.time * data.share / 2
+    res, clean = (
+        sm.PHReg(data.time, data[["a", "b", "z", "w", *extra]], data.event, **given)
+        for extra in (["sum"], [])
+    )
+    try:
+        res, clean = res.fit(groups), clean.fit(groups)
+    except np.linalg.LinAlgError:
+        pytest.skip("rounding left statsmodels a Hessian that is exactly singular")
+    assert_same(res, clean)
+    with pytest.raises(ht.ModelError, match="collinear"):
+        res.bayes_order_test("z > 0")
+
+
+def test_the_refit_of_a_gee_keeps_its_corrections(data):
+    data["v"] = 1.0 * (data.t > 1)
+    res, clean = (
+        smf.gee("y ~ a + b", "id", d, weights=d.v).fit(scaling_factor=20 / 19, ddof_scale=0)
+        for d in (data, data[data.v > 0])
+    )
+    assert_same(res, clean)
+
+
 @pytest.mark.parametrize("wide", [5, 200])
 def test_a_redundant_column_with_the_sampling_error_of_the_sds(data, wide, monkeypatch):
     monkeypatch.setattr(refit, "WIDE", wide)

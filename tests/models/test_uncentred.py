@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from linearmodels import PooledOLS
 from scipy.linalg import orth
 
 import statsmodels_hyptest as ht
@@ -94,6 +95,37 @@ def test_rounding_does_not_set_the_prior_of_groups():
     assert res.bf_complement["H1"] == pytest.approx(clean.bf_complement["H1"], rel=1e-3)
     with pytest.raises(ht.ModelError, match="badly scaled"):
         smf.ols(formula + " + I(T**3)", raw).fit().bayes_order_test("D = 0")
+
+
+def clustered(d):
+    return {"cov_type": "cluster", "cov_kwds": {"groups": d.s}}
+
+
+SANDWICHES = {
+    "OLS": lambda f, d: smf.ols(f"y ~ {f}", d).fit(**clustered(d)),
+    "HAC": lambda f, d: smf.ols(f"y ~ {f}", d).fit(cov_type="HAC", cov_kwds={"maxlags": 2}),
+    "redundant": lambda f, d: smf.ols(f"y ~ {f} + I(2 * T)", d).fit(**clustered(d)),
+    "GLM": lambda f, d: smf.glm(f"n ~ {f}", d, family=sm.families.Poisson()).fit(cov_type="HC0"),
+    "GEE": lambda f, d: smf.gee(f"y ~ {f}", "s", d).fit(),
+}
+
+
+@pytest.mark.parametrize("wide", [2, 200])
+@pytest.mark.parametrize("name", SANDWICHES)
+def test_a_sandwich_beside_a_quadratic_in_years(name, wide, monkeypatch):
+    monkeypatch.setattr(refit, "WIDE", wide)
+    fits = [SANDWICHES[name]("D + T + I(T**2)", d) for d in panel(24, "years", repeats=3)]
+    res, clean = (each.bayes_order_test("D = 0").bf_complement["H1"] for each in fits)
+    assert res == pytest.approx(clean, rel=2e-3)
+
+
+def test_a_spoilt_sandwich_that_cannot_be_mended_is_refused():
+    raw, centred = (d.set_index(["s", "t"]) for d in panel(24, "years"))
+    options = {"cov_type": "clustered", "cluster_entity": True}
+    formula = "y ~ 1 + D + T + I(T**2)"
+    ht.bayes_order_test(PooledOLS.from_formula(formula, centred).fit(**options), "D = 0")
+    with pytest.raises(ht.ModelError, match="Centre"):
+        ht.bayes_order_test(PooledOLS.from_formula(formula, raw).fit(**options), "D = 0")
 
 
 @pytest.mark.parametrize("name", ["OLS", "GLM"])

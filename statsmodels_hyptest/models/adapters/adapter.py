@@ -21,8 +21,9 @@ Names = tuple[str, ...]
 Layout = Callable[[Any, Names], list[Design]]
 Untestable = Callable[[Any, Names], dict[str, str]]
 Rows = np.ndarray | slice
-# From the results, the rows and the columns to keep, and starting values, to new results.
-Refit = Callable[[Any, Rows, np.ndarray, np.ndarray], Any]
+Columns = Callable[[np.ndarray], np.ndarray]  # from a design matrix to the one to use instead
+# From a fit, the rows to keep, the new columns and starting values, to new results.
+Refit = Callable[["Fit", Rows, Columns, np.ndarray], Any]
 
 BOUNDED = "it is on a bounded scale, where a normal or t posterior does not hold"
 PINV_CUTOFF = 1e-15  # statsmodels' pseudoinverse drops relative singular values below this
@@ -46,6 +47,8 @@ class Adapter:
     sample: Callable[[Any], Sample] = of_rows
     scale: Callable[[Any], str | None] = lambda res: None
     untestable: Untestable = lambda res, names: {}
+    # What the model's attributes were for these results, where a later fit() overwrites them.
+    settings: Callable[[Any], dict[str, Any]] = lambda res: {}
     # How far the fit is from its optimum. Without an answer, the optimizer's flag decides.
     remainder: Callable[[Fit], Remainder | None] = lambda fit: None
     smooth: bool = True  # if not, the step says how far off the fit is, but not in which direction

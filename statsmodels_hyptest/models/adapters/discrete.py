@@ -14,6 +14,7 @@ from ..newton import Remainder, by_score, within_bounds
 from .adapter import (
     BOUNDED,
     LIKELIHOOD,
+    Columns,
     Names,
     Rows,
     after,
@@ -111,14 +112,14 @@ def _conditional_remainder(fit: Fit) -> Remainder:
         return by_score(fit, type(model)(model.endog, model.exog, **given).score)
 
 
-def _refit(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
-    model = res.model
+def _refit(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
+    model, res = fit.model, fit.results
     settings = {"offset": offset_of(model, rows)}
     if hasattr(model, "loglike_method"):
         settings["loglike_method"] = model.loglike_method
     if hasattr(model, "parameterization"):  # GeneralizedPoisson stores p - 1
         settings["p"] = model.parameterization + isinstance(model, GeneralizedPoisson)
-    smaller = type(model)(model.endog[rows], model.exog[rows][:, columns], **settings)
+    smaller = type(model)(model.endog[rows], columns(model.exog[rows]), **settings)
     return smaller.fit(start, maxiter=200, disp=0, **same_covariance(res, rows))
 
 

@@ -22,6 +22,7 @@ from .adapter import (
     LIKELIHOOD,
     PINV_CUTOFF,
     Adapter,
+    Columns,
     Names,
     Rows,
     consecutive,
@@ -122,21 +123,34 @@ def _remainder(fit: Fit) -> Remainder:
     return min(found, key=lambda each: np.sum(np.asarray(each.mismatch).T ** 2 / each.variances))
 
 
-def _refit(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
-    model = res.model
+def _scale_option(fit: Fit) -> float | str:
+    """Return the `scale` that the fit was called with; its model knows only the latest call's."""
+    model, scale = fit.model, float(fit.results.scale)
+    if fit.has_fixed_scale or scale == 1:
+        return scale
+    family, mean = model.family, model.predict(fit.params)
+    totals = {
+        "X2": np.sum(model.iweights * (model.endog - mean) ** 2 / family.variance(mean)),
+        "dev": family.deviance(model.endog, mean, model.var_weights, model.freq_weights),
+    }
+    return min(totals, key=lambda name: abs(totals[name] - scale * fit.results.df_resid))
+
+
+def _refit(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
+    model, res = fit.model, fit.results
     endog = model.endog[rows]
     if np.any(model.n_trials != 1):
         endog = np.column_stack([endog, 1 - endog]) * model.n_trials[rows, None]
     weights = kept_rows(model, rows, "freq_weights", "var_weights")
     smaller = type(model)(
         endog,
-        model.exog[rows][:, columns],
+        columns(model.exog[rows]),
         copy.copy(model.family),
         offset_of(model, rows),
         **{name: values for name, values in weights.items() if (values != 1).any()},
     )
     method = "IRLS" if res.method == "IRLS" else "newton"
-    return smaller.fit(start, method=method, scale=model.scaletype, **same_covariance(res, rows))
+    return smaller.fit(start, method=method, scale=_scale_option(fit), **same_covariance(res, rows))
 
 
 def _last_gee_step(fit: Fit) -> Remainder | None:
@@ -152,18 +166,27 @@ def _last_gee_step(fit: Fit) -> Remainder | None:
     return Remainder(inverse @ score, np.sqrt(abs(score @ inverse @ score)), inverse.diagonal())
 
 
-def _refit_gee(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
-    model = res.model
+def _refit_gee(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
+    model, res = fit.model, fit.results
+    # Only the model records the options, and only those of the fit whose history it holds.
+    if not any(each is res.fit_history for each in vars(model).values()):
+        raise ValueError("A later fit() of the model has overwritten the options of this one.")
     smaller = type(model)(
         model.endog[rows],
-        model.exog[rows][:, columns],
+        columns(model.exog[rows]),
         family=copy.copy(model.family),
         cov_struct=copy.deepcopy(model.cov_struct, {id(model): model}),
         offset=offset_of(model, rows),
         update_dep=model.update_dep,
         **kept_rows(model, rows, "groups", "time", "weights", "dep_data"),
     )
-    return smaller.fit(start_params=start, cov_type=res.cov_type, scale=model.scaletype)
+    return smaller.fit(
+        start_params=start,
+        cov_type=res.cov_type,
+        ddof_scale=None if model.ddof_scale == model.exog.shape[1] else model.ddof_scale,
+        scaling_factor=model.scaling_factor,
+        scale=model.scaletype,
+    )
 
 
 def groups_edited(fit: Fit) -> bool:
@@ -189,6 +212,7 @@ GLM = Adapter(
     layout=_layout,
     sample=_sample,
     scale=scale_of_family,
+    settings=lambda res: {"scaletype": float(res.scale)},
     remainder=_remainder,
     remedy="Refit with the default method, IRLS, and maxiter=1000.",
     full_rank=has_full_df,

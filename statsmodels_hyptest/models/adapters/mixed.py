@@ -31,12 +31,14 @@ def _sample(res: Any) -> Sample:
     return Sample(nobs, unit, nobs - df, strata)
 
 
-def _newton_step(res: Any) -> Remainder:
-    model, found, cov = res.model, res.params_object, np.asarray(res.cov_params())
+def _newton_step(model: Any, res: Any) -> Remainder:
+    found, cov = res.params_object, np.asarray(res.cov_params())
     score = np.concatenate(model.score_full(found, calc_fe=True))
     smallest = np.append(np.linalg.eigvalsh(found.cov_re), found.vcomp).min()
     finite = np.isfinite(score).all() and np.isfinite(cov).all()
-    if not finite or (smallest < SINGULAR and not np.isfinite(res.llf)):
+    if not finite or (
+        smallest < SINGULAR and not np.isfinite(model.loglike(found, profile_fe=False))
+    ):
         return Remainder(score, np.nan, cov.diagonal())
     blocks = [model.k_re] * (model.k_re > 0) + [1] * model.k_vc
     return within_bounds(np.asarray(res.params), score, cov, blocks)
@@ -44,7 +46,7 @@ def _newton_step(res: Any) -> Remainder:
 
 def _remainder(fit: Fit) -> Remainder:
     """Where the variances have not settled, finish the fit: the default optimizers often stall."""
-    res, first = fit.results, _newton_step(fit.results)
+    res, first = fit.results, _newton_step(fit.model, fit.results)
     if not first.distance > TOLERATED:
         return first
     try:
@@ -54,7 +56,7 @@ def _remainder(fit: Fit) -> Remainder:
             )
     except np.linalg.LinAlgError:
         return first._replace(cov=None)
-    last = _newton_step(finished)
+    last = _newton_step(finished.model, finished)
     if not last.distance <= TOLERATED:
         return first._replace(cov=None)
     cov = np.array(finished.cov_params()) if last.cov is None else last.cov
@@ -65,6 +67,7 @@ MIXED = Adapter(
     layout=linear,
     sample=_sample,
     untestable=after(lambda model: model.k_fe, VARIANCE),
+    settings=lambda res: {"reml": res.reml, "cov_pen": res.cov_pen},
     remainder=_remainder,
     remedy="Refit with method='powell'.",
     edited=groups_edited,

@@ -18,6 +18,7 @@ from .adapter import (
     LIKELIHOOD,
     PINV_CUTOFF,
     Adapter,
+    Columns,
     Names,
     Rows,
     after,
@@ -78,9 +79,9 @@ def _least_squares(fit: Fit) -> Remainder:
     )
 
 
-def _refit(res: Any, rows: Rows, columns: np.ndarray, start: np.ndarray) -> Any:
-    model = res.model
-    whitened = linear_model.OLS(model.wendog[rows], model.wexog[rows][:, columns], hasconst=False)
+def _refit(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
+    model, res = fit.model, fit.results
+    whitened = linear_model.OLS(model.wendog[rows], columns(model.wexog[rows]), hasconst=False)
     return whitened.fit(**same_covariance(res, rows))
 
 

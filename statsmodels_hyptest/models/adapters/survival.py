@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,10 @@ import numpy as np
 from ...errors import ModelError
 from ..design import Design, unit_diagonal
 from ..newton import Remainder, by_score
-from .adapter import Adapter, Names, consecutive, differ, observed_information
+from .adapter import Adapter, Columns, Names, Rows, consecutive, differ, kept_rows
 from .discrete import CONCAVE
 from .links import LOG_HAZARD
-from .parameters import Coefficients
+from .parameters import Coefficients, data_removed
 from .sample import Sample, of_clusters
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # Correlations with an eigenvalue below this come from inverting a singular matrix.
 SINGULAR = 1e-12
+CLEAR = 1e-7  # Above this, computing a covariance again gives the same digits.
 
 
 def _cox(res: Any, names: Names) -> list[Design]:
@@ -29,7 +31,25 @@ def _cox(res: Any, names: Names) -> list[Design]:
 
 
 def _cox_clusters(res: Any) -> Any:
-    return getattr(res, "groups", res.model.groups)  # statsmodels 0.14 keeps them on the model
+    if hasattr(res, "groups"):
+        return res.groups
+    # statsmodels 0.14 keeps only those of the latest fit, so see which give this covariance.
+    model, cov = res.model, np.asarray(res.cov_params())
+    if data_removed(res) or not np.linalg.eigvalsh(unit_diagonal(np.nan_to_num(cov)))[0] > CLEAR:
+        return model.groups
+
+    def is_own(other: np.ndarray) -> bool:
+        return np.allclose(other.diagonal(), cov.diagonal(), rtol=1e-4, atol=0)
+
+    with suppress(np.linalg.LinAlgError):
+        if model.groups is not None and is_own(model.robust_covariance(res.params)):
+            return model.groups
+        if is_own(np.linalg.inv(-model.hessian(res.params))):
+            return None
+    raise ModelError(
+        "The covariance of this PHReg fit does not belong to its model, which was fitted again "
+        "with other groups, or whose data were edited. Make a new model for each fit."
+    )
 
 
 def _cox_sample(res: Any) -> Sample:
@@ -38,13 +58,16 @@ def _cox_sample(res: Any) -> Sample:
 
 
 def _cox_remainder(fit: Fit) -> Remainder:
-    if _cox_clusters(fit.results) is None:
+    if fit.sample.labels is None:
         return by_score(fit)
     return by_score(fit, inverse=np.linalg.inv(-fit.model.hessian(fit.params)))
 
 
-def _cox_information(fit: Fit) -> np.ndarray | None:
-    return observed_information(fit) if _cox_clusters(fit.results) is None else None
+def _refit_cox(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
+    model, clusters = fit.model, fit.sample.labels
+    given = kept_rows(model, rows, "status", "entry", "strata", "offset")
+    smaller = type(model)(model.endog[rows], columns(model.exog[rows]), ties=model.ties, **given)
+    return smaller.fit(None if clusters is None else clusters[rows], start_params=start)
 
 
 def _cox_edited(fit: Fit) -> bool:
@@ -89,7 +112,7 @@ COX = replace(
     scale=lambda res: LOG_HAZARD,
     remainder=_cox_remainder,
     edited=_cox_edited,
-    information=_cox_information,
+    refit=_refit_cox,
 )
 LIFELINES = Adapter(
     _lifelines,

@@ -53,7 +53,7 @@ def dependencies(fit: Fit, design: Design) -> np.ndarray:
         left = design.exog @ (null / np.linalg.norm(null, axis=0) / lengths[:, None])
         lost = np.sqrt(np.average(left**2, axis=0, weights=design.weights)) if null.size else left
         if (lost > DEPENDENT).any() or (real < RESOLVED).any():
-            raise _badly_scaled(fit, design)
+            raise ModelError(badly_scaled(fit, design))
     # A refit is checked itself, and does not rest on this fit's pseudoinverse.
     smallest = factor[-1, -1] if rank == columns else 0
     if not (null.size and fit.adapter.refit) and (
@@ -132,16 +132,36 @@ def _require_all_directions_fitted(fit: Fit, design: Design, rank: int) -> None:
     counted = getattr(fit.model, "rank", fit.model.df_model + 1)  # for the error variance
     dropped = fit.linear and counted < min(rank, len(values))
     if dropped or values[:rank].min(initial=np.inf) < fit.adapter.cutoff * values[0]:
-        raise _badly_scaled(fit, design)
+        raise ModelError(badly_scaled(fit, design))
 
 
-def _badly_scaled(fit: Fit, design: Design) -> ModelError:
+def badly_scaled(fit: Fit, design: Design) -> str:
+    """Return the refusal of a design that is too nearly collinear to compute with."""
     extremes = np.array([design.units.argmin(), design.units.argmax()])
-    return ModelError(
+    return (
         f"The design is so badly scaled (compare {listed(fit.names_at(design, extremes))}) that "
         f"rounding makes it collinear, and the estimates of {fit.label} cannot be trusted. Centre "
         "and rescale the predictors and refit."
     )
+
+
+def is_blurred(fit: Fit, design: Design) -> bool:
+    """Tell whether rounding has spoilt a sandwich covariance, as a quadratic in years does.
+
+    Its product of three matrices loses the cube of the condition number. The diagonal still looks
+    right, but not the variance of a fitted value, on which means and the prior of groups rest.
+    """
+    if fit.least_squares:
+        if str(fit.cov_type).startswith("HC") or fit.model_based_cov is fit.cov:
+            return False  # These come from the pseudoinverse.
+        inflation = fit.results.normalized_cov_params.diagonal() * design.lengths**2 * design.total
+        return bool(inflation.max() > INFLATED)
+    robust = fit.cov_type in ("robust", "kernel") or fit.sample.labels is not None
+    if not robust and fit.model_based_cov is fit.cov:
+        return False
+    kept = ~design.redundant
+    products = unit_diagonal(design.second_moments[kept][:, kept])
+    return bool(np.linalg.eigvalsh(products).min(initial=1) < 1 / INFLATED)
 
 
 def is_ruined(cov: np.ndarray, null: np.ndarray) -> bool:

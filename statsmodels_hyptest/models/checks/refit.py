@@ -2,21 +2,26 @@
 
 statsmodels counts such rows and columns in its error variances and corrections, and inverts a
 singular matrix for them. So the model is fitted again without them, from the fit's own estimates.
+A refit also mends a sandwich covariance that nearly collinear columns have spoilt.
 """
 
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups, cov_white_simple
 
 from ...errors import ModelError
-from ..design import roots
+from ..adapters.adapter import Columns, Rows
+from ..adapters.parameters import covariance
+from ..design import Design, roots, triangular_factor
 from ..fit import Fit, unchecked
 from ..flaws import TOLERATED, Flaw
 from ..subspaces import pivots, placed
 from .convergence import NEGLIGIBLE
-from .rank import is_ruined, is_same_span
+from .rank import badly_scaled, is_ruined, is_same_span
 
 # From this many columns, a refit by least squares keeps a user waiting.
 WIDE = 200
@@ -70,7 +75,6 @@ def refit_without(
     `null`, of shape (parameters, any), is an echelon basis of what the other rows leave open.
     `check` judges the refit, and `reason` is the refusal if there can be none.
     """
-    assert fit.adapter.refit is not None
     k, design, dropped = len(fit.names), fit.designs[0], pivots(null, fit.units)
     kept = np.delete(np.arange(k), dropped)
     columns = kept[kept < design.exog.shape[1]]
@@ -84,11 +88,7 @@ def refit_without(
             f"{reason} If that would change the model, the columns are too nearly collinear to "
             "compute with: centre and rescale them instead."
         )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            results = fit.adapter.refit(fit.results, rows, columns, start)
-    except (TypeError, ValueError, ZeroDivisionError) as error:  # TypeError from a subclass
-        raise ModelError(reason) from error
+    results = _refitted(fit, rows, lambda exog: exog[:, columns], start, reason)
     refit = unchecked(results, tuple(fit.names[position] for position in kept))
     check(refit)
 
@@ -110,6 +110,32 @@ def refit_without(
     fit.designs = [design.without(absent, ~np.isin(design.positions[0], fit.clean_positions))]
     if absent is not None:
         fit.designs[0].size = refit.designs[0].size or int(np.sum(~absent))
+
+
+def sharp_sandwich(fit: Fit, design: Design) -> np.ndarray:
+    """Compute a sandwich covariance again on orthonormal columns, where rounding spares it."""
+    k, reason = len(fit.names), badly_scaled(fit, design)
+    kept = np.delete(np.arange(k), np.flatnonzero(design.redundant))
+    columns = np.flatnonzero(~design.redundant)
+    root, count = np.eye(len(kept)), len(columns)
+    factor = triangular_factor(design.exog[:, columns], design.weights)
+    root[:count, :count] = factor / np.sqrt(design.total)
+    back = solve_triangular(root, np.eye(len(kept)))
+
+    def orthonormal(exog: np.ndarray) -> np.ndarray:
+        return exog[:, columns] @ back[:count, :count]
+
+    results = _refitted(fit, slice(None), orthonormal, root @ fit.params[kept], reason)
+    return padded(back @ np.asarray(covariance(results)) @ back.T, kept, k)
+
+
+def _refitted(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray, reason: str) -> Any:
+    assert fit.adapter.refit is not None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return fit.adapter.refit(fit, rows, columns, start)
+    except (TypeError, ValueError, ZeroDivisionError) as error:  # TypeError from a subclass
+        raise ModelError(reason) from error
 
 
 def padded(cov: np.ndarray, positions: np.ndarray, k: int) -> np.ndarray:

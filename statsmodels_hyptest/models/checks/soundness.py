@@ -10,7 +10,7 @@ from ..flaws import Flaw
 from ..newton import Remainder
 from ..subspaces import pivots, placed
 from . import convergence, rank, separation
-from .refit import cov_without_refit, refit_without
+from .refit import cov_without_refit, refit_without, sharp_sandwich
 from .residuals import require_residuals
 from .variance import constraint_rows, without_variance
 
@@ -48,6 +48,11 @@ def check_fit(fit: Fit) -> None:
             f"The estimates of {missing} are NaN or infinite. Look for missing values in the "
             "data, or try other start_params or another method, and refit."
         )
+    for design in designs:
+        if rank.is_blurred(fit, design):
+            if not fit.adapter.refit:
+                raise ModelError(rank.badly_scaled(fit, design))
+            fit.cov = sharp_sandwich(fit, design)
     if remainder is not None and remainder.cov is not None:
         fit.cov = remainder.cov
     if remainder is not None and remainder.params is not None:
