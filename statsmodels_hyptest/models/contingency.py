@@ -6,7 +6,7 @@ import numpy as np
 from statsmodels.genmod.families import Poisson
 
 from .adapters import discrete, glm
-from .adapters.sample import of_counts
+from .adapters.sample import has_events, of_counts
 from .fit import Fit
 from .formula import formulas_of
 
@@ -15,6 +15,8 @@ def count_events_of_table(fit: Fit) -> None:
     """Let a Poisson fit with one row for each cell of its factors count events, not cells."""
     is_glm = fit.adapter is glm.GLM and isinstance(fit.model.family, Poisson)
     if not fit.designs or not (is_glm or fit.adapter is discrete.POISSON):
+        return
+    if not has_events(fit.results):
         return
     (formula,), (design,) = formulas_of(fit), fit.designs
     shape, rows = [len(each.labels) or 2 for each in formula.variables], len(design.exog)

@@ -112,9 +112,9 @@ def test_a_redundant_column_in_a_model_that_is_not_refitted(data, name, kind):
 @pytest.mark.parametrize("more", [False, True])
 def test_a_redundant_column_in_a_cox_model(data, clustered, more):
     data["sum"], groups = 0.7 * data.z + 0.1 * data.w, data.id if clustered else None
-    given = {"ties": "efron", "strata": data.g.to_numpy(), "offset": data.share} if more else {}
-    if not clustered:  # With late entry, statsmodels has no clustered covariance.
-        given["entry"] = data.time * data.share / 2
+    given = {"ties": "efron", "offset": data.share} if more else {}
+    if not clustered:  # For rows that are never at risk, statsmodels has no clustered scores.
+        given |= {"entry": data.time * data.share / 2, "strata": data.g.to_numpy()}
     res, clean = (
         sm.PHReg(data.time, data[["a", "b", "z", "w", *extra]], data.event, **given)
         for extra in (["sum"], [])

@@ -78,6 +78,29 @@ def test_a_variance_estimated_from_the_rows_counts_the_rows(data, options):
     assert size(res) == (20, "observations", 18)
 
 
+@pytest.mark.parametrize("options", [{"scale": "X2"}, {"cov_type": "HC1"}])
+@pytest.mark.parametrize("unit", [1, 1e3, 1e6])
+def test_money_has_no_events(data, options, unit):
+    data["money"], data["rich"] = (1000 * data.time).round(), 1 * (data.w == 1)
+    data["y"], offset = data.money / unit, np.log(data.share + 1)
+    models = [smf.glm("y ~ rich + a", data, family=POISSON(), offset=offset)]
+    models += [smf.poisson("y ~ rich + a", data, offset=offset)] * ("cov_type" in options)
+    same = smf.glm("money ~ rich + a", data, family=POISSON(), offset=offset).fit(**options)
+    for res in (model.fit(disp=0, **options) for model in models):
+        assert size(res) == (200, "observations", None)
+        expected = bayes_factors(same, "rich = 0")
+        assert bayes_factors(res, "rich = 0") == pytest.approx(expected, rel=1e-3)
+
+
+def test_poissons_own_variance_takes_the_response_for_events(data):
+    shared = smf.glm("I(event / 2) ~ a", data, family=POISSON(), exposure=data.w)
+    assert size(shared.fit()) == (data.event.sum() / 2, "events", None)
+    tiny = smf.glm("I(time / 1e4) ~ a", data, family=POISSON(), exposure=data.w)
+    with pytest.raises(ht.ModelError, match="robust cov_type"):
+        tiny.fit().bayes_order_test("a = 0")
+    assert size(tiny.fit(cov_type="HC1")) == (200, "observations", None)
+
+
 @pytest.mark.parametrize("kind", ["freq_weights", "var_weights"])
 def test_survey_weights_raw_and_normalized(data, kind):
     fits = [

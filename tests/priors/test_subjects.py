@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import statsmodels_hyptest as ht
+from tests.reading import read_estimates
 
 SUBJECTS = 30
 
@@ -48,6 +49,29 @@ def test_a_mixed_model_gives_the_test_on_the_subjects_means(rows, seed):
     assert bayes_factor(mixed, "arm = 0") == pytest.approx(
         bayes_factor(simple, "arm = 0"), rel=0.01
     )
+
+
+@pytest.mark.parametrize("rows", [2, 5, 200])
+@pytest.mark.parametrize("terms", ["{0}", "{0} + arm + x", "{0} * arm + x", "{0} + I({0}**2) + x"])
+def test_exact_age_is_tested_like_age_at_baseline(rows, terms):
+    rng, data = np.random.default_rng(1), trials(rows, 0)
+    data["baseline"], data["x"] = rng.normal(40, 10, SUBJECTS)[data.subject], rng.random(len(data))
+    data["age"] = data.baseline + np.tile(np.linspace(0, 1 / 365, rows), SUBJECTS)
+    exact, baseline = (
+        smf.mixedlm("y ~ " + terms.format(name), data, groups="subject").fit(method="powell")
+        for name in ("age", "baseline")
+    )
+    assert bayes_factor(exact, "age = 0") == pytest.approx(
+        bayes_factor(baseline, "baseline = 0"), rel=0.05
+    )
+    assert (read_estimates(exact).dfs == read_estimates(baseline).dfs).all()
+
+
+def test_age_over_many_years_is_estimated_within_subjects():
+    rng, data = np.random.default_rng(1), trials(10, 0)
+    data["age"] = rng.normal(40, 10, SUBJECTS)[data.subject] + np.tile(np.arange(10), SUBJECTS)
+    res = smf.mixedlm("y ~ age", data, groups="subject").fit()
+    assert res.bayes_order_test("age = 0").estimates.df_resid == len(data) - SUBJECTS - 1
 
 
 @settings(max_examples=10)

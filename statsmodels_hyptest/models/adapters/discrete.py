@@ -27,7 +27,7 @@ from .adapter import (
 )
 from .links import LOG_ODDS, LOG_RATE, PROBIT, scale_of_link
 from .parameters import matrix
-from .sample import Sample, has_exposure, of_counts, of_rows
+from .sample import Sample, has_events, has_exposure, of_counts, of_rows
 
 if TYPE_CHECKING:
     from ..fit import Fit
@@ -125,13 +125,13 @@ def _refit(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
 
 def _poisson(res: Any, names: Names) -> list[Design]:
     model = res.model
-    counts = model.endog if has_exposure(model) else None
+    counts = model.endog if has_exposure(model) and has_events(res) else None
     return [consecutive(model.exog, outcome="count", counts=counts)]
 
 
 def _poisson_sample(res: Any) -> Sample:
     model = res.model
-    if not has_exposure(model):
+    if not (has_exposure(model) and has_events(res)):
         return of_rows(res)
     return of_counts(res, None if model.endog is None else model.endog.sum(), "events", res.nobs)
 

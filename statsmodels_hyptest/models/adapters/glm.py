@@ -34,19 +34,21 @@ from .adapter import (
     unknown,
 )
 from .links import LOG_ODDS, scale_of_family, scale_of_link
-from .sample import Sample, has_exposure, of_clusters, of_counts
+from .sample import Sample, has_events, has_exposure, of_clusters, of_counts
 
 if TYPE_CHECKING:
     from ..fit import Fit
 
 
-def _counts(model: Any) -> tuple[np.ndarray | None, str]:
+def _counts(res: Any) -> tuple[np.ndarray | None, str]:
     """Return what each row of a GLM stands for, so that aggregating changes nothing."""
+    model = res.model
     binomial, removed = isinstance(model.family, Binomial), model.endog is None
     # Variance weights are the trials behind a proportion, or the exposure behind a rate.
     rates = isinstance(model.family, Poisson) and (
         has_exposure(model) or not (removed or (model.var_weights == 1).all())
     )
+    rates = rates and has_events(res, model.freq_weights)
     unit = "trials" if binomial else "events" if rates else "observations"
     if removed:
         return None, unit
@@ -57,7 +59,7 @@ def _counts(model: Any) -> tuple[np.ndarray | None, str]:
 
 def _sample(res: Any) -> Sample:
     model = res.model
-    counts, unit = _counts(model)
+    counts, unit = _counts(res)
     if unit == "observations":
         return Sample(model.wnobs)
     if counts is None:  # after remove_data(), only a binomial family knows its total
@@ -75,7 +77,7 @@ def _sample(res: Any) -> Sample:
 
 def _layout(res: Any, names: Names) -> list[Design]:
     model = res.model
-    weights, (counts, unit) = model.iweights * model.n_trials, _counts(model)
+    weights, (counts, unit) = model.iweights * model.n_trials, _counts(res)
     design = _by_family(model, None if (weights == 1).all() else weights)
     design.size = max(model.wnobs, weights.sum() if unit == "trials" else 0)
     design.counts = None if np.all(counts == 1) else counts

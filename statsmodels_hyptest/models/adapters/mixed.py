@@ -25,7 +25,7 @@ SINGULAR = 1e-10
 
 def _sample(res: Any) -> Sample:
     """Directions have the size of their stratum. Where none is named, the smallest holds."""
-    strata = strata_of(res.model)
+    strata = strata_of(res)
     sizes = [(each.df_resid or 0, each.nobs or 0, each.unit) for each in strata]
     df, nobs, unit = min(sizes, key=lambda size: (size[0] <= 0, size[0]))
     return Sample(nobs, unit, nobs - df, strata)

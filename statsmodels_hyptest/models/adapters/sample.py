@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...errors import ModelError
 from ..estimates import Stratum
 
 
@@ -58,9 +59,29 @@ def has_exposure(model: Any) -> bool:
     return any(getattr(model, name, None) is not None for name in ("exposure", "offset"))
 
 
+def _is_from_rows(res: Any) -> bool:
+    return res.cov_type != "nonrobust" or res.scale != 1
+
+
+def has_events(res: Any, frequencies: Any = 1) -> bool:
+    """Tell whether the response of a Poisson fit counts its observations.
+
+    Poisson's own variance says so. A variance from the rows suits any amount, such as money, so
+    then the response must be whole numbers, and no more in all than the rows.
+    """
+    response = res.model.endog
+    if response is None or not _is_from_rows(res):
+        return True
+    return bool(np.sum(frequencies * (response - 1)) <= 0 and (response % 1 == 0).all())
+
+
 def of_counts(res: Any, total: float | None, unit: str, rows: float) -> Sample:
     """Count trials or events, unless the variance was estimated from fewer rows."""
-    from_rows = res.cov_type != "nonrobust" or res.scale != 1
-    if total is None or (from_rows and rows < total):
+    if total is None or (_is_from_rows(res) and rows < total):
         return Sample(total and rows)
+    if unit == "events" and 0 < total < 1:
+        raise ModelError(
+            "The response adds up to less than one event, so it is no count, and Poisson's "
+            "standard errors depend on its units. Refit with a robust cov_type, such as 'HC1'."
+        )
     return Sample(total, unit, spent=rows - res.df_resid)

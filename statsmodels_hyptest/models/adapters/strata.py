@@ -2,42 +2,57 @@
 
 A combination of columns that a random term could stand in for is estimated from that term's
 levels, not from the rows. This is the rule of Pinheiro and Bates (2000, section 2.4.2), stated for
-the span of the columns so that it does not depend on their coding.
+the span of the columns so that it does not depend on their coding. A combination that is nearly
+contained counts too, if that is where the information about it comes from.
 """
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ..design import triangular_factor
 from ..estimates import Stratum
-from ..subspaces import null_space
+from ..subspaces import ROUNDING, echelon, null_space, pivots
+
+# With this share of its information from between levels, a combination is always theirs.
+MOSTLY = 0.9
 
 
-def strata_of(model: Any) -> tuple[Stratum, ...]:
+def strata_of(res: Any) -> tuple[Stratum, ...]:
     """Return the strata of a MixedLM: groups, each variance component's levels, and the rest."""
-    blocks = model.exog_li
+    model, blocks = res.model, res.model.exog_li
     rows, k = sum(map(len, blocks)), model.k_fe
     components = {
         name: [each.toarray() if sparse.issparse(each) else np.asarray(each) for each in matrices]
         for name, matrices in zip(model.exog_vc.names, model.exog_vc.mats, strict=True)
     }
+    lengths = np.sqrt(sum(np.einsum("ij,ij->j", block, block) for block in blocks))
+    lengths[lengths == 0] = 1
+    root = _root_of_cov(res, list(components.values()), lengths)
+
+    def contained_in(terms: list, levels: int, constant: bool = True) -> np.ndarray:
+        within = _within(blocks, terms, constant)
+        exact = null_space(within, lengths)
+        # Satterthwaite's degrees of freedom are about levels / share**2. From this share, they
+        # are nearer in ratio to the levels than to the rest of the rows.
+        share = min((levels / max(rows - levels, 1)) ** 0.25, MOSTLY)
+        return np.hstack([exact, _nearly_contained(within, root, exact, lengths, share)])
+
     # A component with one column in each group is a random slope like any other.
     slopes = [name for name, mats in components.items() if max(m.shape[1] for m in mats) == 1]
     by_group = [components.pop(name) for name in slopes] + [model.exog_re_li] * (model.k_re > 0)
 
     strata, groups, between = [], 0, 0
-    lengths = np.sqrt(sum(np.einsum("ij,ij->j", block, block) for block in blocks))
     if by_group:
         groups = model.n_groups
-        between = _contained(blocks, [], lengths).shape[1]
-        strata.append(_stratum(_contained(blocks, by_group, lengths), groups, between, "groups"))
+        between = contained_in([], groups).shape[1]
+        strata.append(_stratum(contained_in(by_group, groups), groups, between, "groups"))
     most_levels = groups
     for name, matrices in components.items():
         levels = sum(int(each.any(axis=0).sum()) for each in matrices)
-        loadings = _contained(blocks, [matrices], lengths, constant=bool(by_group))
+        loadings = contained_in([matrices], levels, constant=bool(by_group))
         spent = loadings.shape[1] - between
         strata.append(_stratum(loadings, levels - groups, spent, f"levels of {name}"))
         most_levels = max(most_levels, levels)
@@ -61,16 +76,52 @@ def _stratum(loadings: np.ndarray, nobs: int, spent: int, unit: str) -> Stratum:
     return Stratum(loadings, float(nobs), float(nobs - spent), unit)
 
 
-def _contained(
-    blocks: list[np.ndarray], terms: Iterable[list], lengths: np.ndarray, constant: bool = True
+def _root_of_cov(res: Any, components: list[list], lengths: np.ndarray) -> np.ndarray:
+    """Return L, such that ``L L'`` is the fixed effects' covariance at an error variance of 1.
+
+    The fit's own covariance will not do, since it can be indefinite at a bound.
+    """
+    model, found = res.model, res.params_object
+    variances, axes = np.linalg.eigh(found.cov_re)
+    terms = [model.exog_re_li] * (model.k_re > 0) + components
+    factors = [axes * np.sqrt(np.abs(variances))] * (model.k_re > 0) + [*np.sqrt(found.vcomp)]
+    whitened = []
+    for block, *random in zip(model.exog_li, *terms, strict=True):
+        columns = np.nan_to_num(np.hstack([*map(np.dot, random, factors)]))
+        products = columns.T @ columns + np.eye(columns.shape[1])
+        effects = np.linalg.lstsq(products, columns.T @ block, rcond=None)[0]
+        whitened += [block - columns @ effects, effects]
+    _, sizes, axes = linalg.svd(triangular_factor(np.vstack(whitened)) / lengths, False)
+    kept = sizes > ROUNDING * sizes[0]
+    return axes[kept].T / sizes[kept] / lengths[:, None]
+
+
+def _nearly_contained(
+    within: np.ndarray, root: np.ndarray, exact: np.ndarray, lengths: np.ndarray, share: float
 ) -> np.ndarray:
-    """Return the combinations of columns that, in every group, the random terms' columns span."""
+    """Return the other combinations that get over `share` of their information between levels."""
+    _, sizes, axes = np.linalg.svd(within @ root)
+    inexact = len(exact) - exact.shape[1]  # The sizes after these are zero.
+    near = root @ axes[:inexact][1 - sizes[:inexact] ** 2 > share].T
+    if near.size and exact.size:
+        at = pivots(exact, lengths)
+        near -= exact @ (near[at] / exact[at].diagonal()[:, None])
+    # Every coefficient has some entry, but only some owe much of their variance to them.
+    near[(near**2).sum(axis=1) < min(share, 0.5) * (root**2).sum(axis=1)] = 0
+    if not near.any():
+        return near[:, :0]
+    return echelon(linalg.orth(near * lengths[:, None], ROUNDING)) / lengths[:, None]
+
+
+def _within(blocks: list[np.ndarray], terms: Iterable[list], constant: bool) -> np.ndarray:
+    """Return the triangular factor of what the random terms leave of the columns, by group."""
     residuals = []
     for block, *random in zip(blocks, *terms, strict=True):
         if constant and not any(np.ptp(each, axis=0).any() for each in random):
-            residuals.append(block - block[0])
+            shifted = block - block[0]  # exact zeros for a constant
+            residuals.append(shifted - shifted.mean(axis=0))
             continue
         columns = np.hstack([np.ones((len(block), int(constant))), *random])
         columns /= np.abs(columns).max(axis=0, initial=np.finfo(float).tiny)
         residuals.append(block - columns @ np.linalg.lstsq(columns, block, rcond=None)[0])
-    return null_space(triangular_factor(np.vstack(residuals)), lengths)
+    return triangular_factor(np.vstack(residuals))
