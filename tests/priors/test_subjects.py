@@ -67,6 +67,12 @@ def test_exact_age_is_tested_like_age_at_baseline(rows, terms):
     assert (read_estimates(exact).dfs == read_estimates(baseline).dfs).all()
 
 
+def test_exact_age_costs_a_degree_of_freedom_beside_a_random_slope(data):
+    data["age"] = 40 + 10 * np.sin(data.id) + data.share / 365
+    res = smf.mixedlm("y ~ a * age", data, groups="id", re_formula="~a").fit()
+    assert read_estimates(res).dfs[:4].tolist() == [18] * 4
+
+
 def test_age_over_many_years_is_estimated_within_subjects():
     rng, data = np.random.default_rng(1), trials(10, 0)
     data["age"] = rng.normal(40, 10, SUBJECTS)[data.subject] + np.tile(np.arange(10), SUBJECTS)

@@ -32,13 +32,17 @@ def strata_of(res: Any) -> tuple[Stratum, ...]:
     lengths[lengths == 0] = 1
     root = _root_of_cov(res, list(components.values()), lengths)
 
-    def contained_in(terms: list, levels: int, constant: bool = True) -> np.ndarray:
+    def contained_in(terms: list, levels: int, constant: bool = True) -> tuple[np.ndarray, int]:
         within = _within(blocks, terms, constant)
         exact = null_space(within, lengths)
         # Satterthwaite's degrees of freedom are about levels / share**2. From this share, they
         # are nearer in ratio to the levels than to the rest of the rows.
         share = min((levels / max(rows - levels, 1)) ** 0.25, MOSTLY)
-        return np.hstack([exact, _nearly_contained(within, root, exact, lengths, share)])
+        _, sizes, axes = np.linalg.svd(within @ root)
+        inexact = k - exact.shape[1]  # The sizes after these are zero.
+        near = root @ axes[:inexact][1 - sizes[:inexact] ** 2 > share].T
+        count = exact.shape[1] + near.shape[1]
+        return np.hstack([exact, _main_entries(near, root, exact, lengths, share)]), count
 
     # A component with one column in each group is a random slope like any other.
     slopes = [name for name, mats in components.items() if max(m.shape[1] for m in mats) == 1]
@@ -47,13 +51,13 @@ def strata_of(res: Any) -> tuple[Stratum, ...]:
     strata, groups, between = [], 0, 0
     if by_group:
         groups = model.n_groups
-        between = contained_in([], groups).shape[1]
-        strata.append(_stratum(contained_in(by_group, groups), groups, between, "groups"))
+        between = contained_in([], groups)[1]
+        strata.append(_stratum(contained_in(by_group, groups)[0], groups, between, "groups"))
     most_levels = groups
     for name, matrices in components.items():
         levels = sum(int(each.any(axis=0).sum()) for each in matrices)
-        loadings = contained_in([matrices], levels, constant=bool(by_group))
-        spent = loadings.shape[1] - between
+        loadings, count = contained_in([matrices], levels, constant=bool(by_group))
+        spent = count - between
         strata.append(_stratum(loadings, levels - groups, spent, f"levels of {name}"))
         most_levels = max(most_levels, levels)
 
@@ -96,16 +100,13 @@ def _root_of_cov(res: Any, components: list[list], lengths: np.ndarray) -> np.nd
     return axes[kept].T / sizes[kept] / lengths[:, None]
 
 
-def _nearly_contained(
-    within: np.ndarray, root: np.ndarray, exact: np.ndarray, lengths: np.ndarray, share: float
+def _main_entries(
+    near: np.ndarray, root: np.ndarray, exact: np.ndarray, lengths: np.ndarray, share: float
 ) -> np.ndarray:
-    """Return the other combinations that get over `share` of their information between levels."""
-    _, sizes, axes = np.linalg.svd(within @ root)
-    inexact = len(exact) - exact.shape[1]  # The sizes after these are zero.
-    near = root @ axes[:inexact][1 - sizes[:inexact] ** 2 > share].T
+    """Return sparse loadings for the nearly contained combinations, beside the `exact` ones."""
     if near.size and exact.size:
         at = pivots(exact, lengths)
-        near -= exact @ (near[at] / exact[at].diagonal()[:, None])
+        near = near - exact @ (near[at] / exact[at].diagonal()[:, None])
     # Every coefficient has some entry, but only some owe much of their variance to them.
     near[(near**2).sum(axis=1) < min(share, 0.5) * (root**2).sum(axis=1)] = 0
     if not near.any():
