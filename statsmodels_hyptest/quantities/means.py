@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Estimates, Fit, data_removed, open_fit, read_estimates
 from ..models.derivation import Derivation, Factor, GridCells
-from ..models.formula import Formula, formulas_of
+from ..models.formula import Formula, Variable, formulas_of
 from ..models.formula.columns import all_cells, number_labels
 from ..priors.groups import groups_of
 from .derivatives import derivatives_along
@@ -114,6 +114,7 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
     varied = kept if of is None else [of := grid.spelled[of]]
     terms = [t for t in formula.terms if not set(varied).isdisjoint(grid.axes_of(*t.variables))]
     variables = [variable for term in terms for variable in term.variables]
+    _require_own_effects(grid, varied, variables)
     alone = {(each,) for product in grid.behind(*variables).values() for each in product.factors}
     terms = [term for term in formula.terms if term in terms or term.variables in alone]
     groups = groups_of(fit, parameters, [at for term in terms for at in term.positions[0].tolist()])
@@ -162,6 +163,17 @@ def _on_grid(res: Any, of: str | None, by: By, at: At) -> Estimates:
         return raw
     absent = dict.fromkeys(np.compress(~occurs, names).tolist(), _NO_SUCH_LEVEL)
     return raw.select(np.flatnonzero(occurs)).replace(refused={**raw.refused, **absent})
+
+
+def _require_own_effects(grid: Grid, varied: list[str], variables: list[Variable]) -> None:
+    for variable in dict.fromkeys(variables):
+        axes = set(grid.axes_of(variable))
+        if axes.issubset(varied) and grid.formula.is_only_implied(variable):
+            raise ModelError(
+                f"The fixed effects absorb '{variable.name}', so the fit does not say how the "
+                "response differs with it. Compare the slopes of what it interacts with, by "
+                "ht.slopes, or test the interaction's coefficients."
+            )
 
 
 def _beyond_the_data(grid: Grid, kept: list[str]) -> Iterator[tuple[str, float, float]]:

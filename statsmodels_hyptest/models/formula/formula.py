@@ -91,6 +91,11 @@ class Formula:
                     block = {each: np.eye(len(each.labels) or each.width) for each in lower}
                     yield columns_of(block, {each: self.values(each) for each in lower})
 
+    def is_only_implied(self, variable: Variable) -> bool:
+        """Tell whether only fixed effects or a factor hold a variable outside its interactions."""
+        is_inside = len(self._terms_with(variable)[0].variables) > 1
+        return is_inside and (self.absorbs([variable]) or self._nested([variable]))
+
     def _nested(self, variables: Collection[Variable]) -> bool:
         alone = (term.variables[0] for term in self.terms if len(term.variables) == 1)
         try:

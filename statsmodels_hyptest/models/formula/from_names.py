@@ -25,11 +25,6 @@ NO_VALUES = (
     "The fit keeps '{}' only inside products, which do not give its values. Compute the product as "
     "a column of the data, or fit the model with statsmodels.formula.api, with C() for any effects."
 )
-ABSORBED = (
-    "The fixed effects absorb '{0}', so the fit does not say how the response differs with it. Fit "
-    "the model with statsmodels.formula.api, with C() for the effects, for slopes at values of "
-    "'{0}'."
-)
 
 _OUTER_COLON = re.compile(r":(?![^\[\]]*\]|[^()\[]*\))")
 _SUFFIX = re.compile(r"(?<=.)\[(?=(.*)\]$)|(?<=\))\.(?=([\w*^]+)$)", re.DOTALL)
@@ -155,12 +150,8 @@ class NamedColumns(Formula):
                     f"The fit does not keep the contrasts of '{variable.name}'. Refit with "
                     f"C({name}): means and slopes do not depend on the coding."
                 )
-            if self._terms_with(variable)[0].variables[1:] and self.absorbs([variable]):
-                raise ModelError(ABSORBED.format(name))
             return super()._read_input(name)
         for variable in (each for each in readers if each.width == 1 and not each.levels):
-            if self._terms_with(variable)[0].variables[1:] and self.absorbs([variable]):
-                raise ModelError(ABSORBED.format(name))
             if (values := undone(variable.name, self.values(variable)[:, 0])) is not None:
                 return tidied(values)
         return super().evaluate(readers[0], pd.DataFrame())

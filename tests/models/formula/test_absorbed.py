@@ -107,9 +107,15 @@ def test_a_product_that_hides_its_factors_is_refused_and_the_rest_is_not(rhs, na
     assert_allclose(found.params, res.params["w"] * data.w.std() / data.y.std())
 
 
-def test_an_absorbed_variable_has_no_means(data):
-    with pytest.raises(ht.ModelError, match="effects absorb 'm'"):
-        ht.means(panel("x*m", data), at={"m": [8, 12]})
+@pytest.mark.parametrize(("m", "values"), [("m", [8, 12]), ("g", ["b", "c"])])
+def test_an_absorbed_variable_moderates_slopes_and_has_no_means(m, values, data):
+    fits = panel(f"x*{m}", data), smf.ols(f"y ~ x + x:{m} + C(id)", data).fit()
+    found, expected = (ht.slopes(res, "x", at={m: values}) for res in fits)
+    assert_allclose(found.params, expected.params)
+    assert_allclose(found.cov, expected.cov, atol=1e-12)
+    for res in fits:
+        with pytest.raises(ht.ModelError, match=f"effects absorb '{m}'"):
+            ht.means(res, at={m: values})
 
 
 def test_the_note_says_where_a_product_that_is_not_rebuilt_holds_its_factor(data):
