@@ -148,10 +148,7 @@ class Source(NamedTuple):
         if estimates.derivation and _has_idle_groups(estimates, used):
             return estimates.replace(groups=None)
         compared = set(np.flatnonzero(used.any(axis=0)).tolist()).difference(sized)
-        # Comparisons of z-scores keep the thesis's prior. Alone, a coefficient is only rescaled.
-        as_z_scores = bool(self.options.standardize) and any(
-            each.any(axis=0).sum() > 1 for each in directions
-        )
+        as_z_scores = self.compares_z_scores(directions)
         if not self._finds_groups or not (groups := self._groups(sorted(compared), as_z_scores)):
             return estimates
         try:
@@ -160,6 +157,11 @@ class Source(NamedTuple):
         except ModelError:  # An indefinite sandwich can be sound in these directions only.
             return estimates
         return estimates.replace(groups=groups)
+
+    def compares_z_scores(self, directions: list[np.ndarray]) -> bool:
+        """Such comparisons keep the thesis's prior. Alone, a coefficient is only rescaled."""
+        several = (each.any(axis=0).sum() > 1 for each in directions)
+        return bool(self.options.standardize) and any(several)
 
     def alike(self, positions: Iterable[int]) -> list[list[int]]:
         """Split coefficients into sets that, each tested alone, have one sample size and prior."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,19 +11,22 @@ import pandas as pd
 
 from ..errors import ModelError, listed, suggestion
 from ..models import REMOVED, Fit, data_removed
-from ..models.formula import Variable, formulas_of
-from ..models.formula.dummies import DUMMY_LABELS, fellow_dummies
+from ..models.formula import Formula, Variable, formulas_of
+from ..models.formula.absorbed import fixed_effects
+from ..models.formula.dummies import DUMMY_LABELS, factors_beside, fellow_dummies
 from ..models.formula.from_names import PlainColumns
 from .moderators import may_have_dummies, reached_parts, with_moderators
 
 MAX_GROUPS = 10_000
+_EFFECTS = "the first effects", "the second effects"
 
 
 class Membership(NamedTuple):
-    """The groups' labels, and the position among them of each row of the design."""
+    """The groups' labels, each row's position among them, and their shares if those differ."""
 
     labels: tuple[str, ...]
     codes: np.ndarray
+    shares: np.ndarray | None = None
 
 
 def categorical_variables(
@@ -45,10 +49,34 @@ def categorical_variables(
             if variable not in fellows:
                 fellows |= fellow_dummies(formula, *own[variable])
         own |= fellows
-        found |= {each.column or each.name: Membership(*values) for each, values in own.items()}
-        for name, reached in reached_parts(formula, own):
-            found[f"part of {name}"] = Membership(("other", "compared"), reached.view(np.int8))
+        named = {each.column or each.name: Membership(*values) for each, values in own.items()}
+        effects = fixed_effects(fit.model, formula.design)
+        if effects and not standardized:
+            named |= dict(_products_without_factors(formula, positions))
+        found |= named
+        if not (cells := cells_of(named)):
+            continue
+        controls = chain(factors_beside(formula, own), zip(_EFFECTS, effects, strict=False))
+        compared = [each.codes for each in named.values()]
+        for name, reached in reached_parts(compared, cells.codes, controls, formula.design.counts):
+            # The other rows get no more than half, and no more than they have.
+            share = max(np.average(reached, weights=formula.design.counts), 0.5)
+            found[f"part of {name}"] = Membership(
+                ("other", "compared"), reached.view(np.int8), np.array([1 - share, share])
+            )
     return found
+
+
+def _products_without_factors(
+    formula: Formula, positions: list[int]
+) -> Iterator[tuple[str, Membership]]:
+    """Read a term such as ``treated:post`` from its dummies, where effects absorb its factors."""
+    for term in formula.terms_at(positions):
+        columns = formula.design.exog[:, term.columns]
+        is_read = all(map(formula.categories, term.variables))
+        if not is_read and (columns * columns == columns).all() and columns.sum(axis=1).max() == 1:
+            codes = columns @ np.arange(1, columns.shape[1] + 1)
+            yield term.name, Membership(("none", *formula.names[term.columns]), codes.astype(int))
 
 
 def cells_of(variables: dict[str, Membership]) -> Membership | None:
@@ -56,7 +84,7 @@ def cells_of(variables: dict[str, Membership]) -> Membership | None:
     if not variables:
         return None
     codes = np.zeros(1, dtype=np.int64)
-    for labels, own in variables.values():
+    for labels, own, _ in variables.values():
         codes = codes * len(labels) + own
         if codes.max() > MAX_GROUPS:
             codes, occurring = pd.factorize(codes, sort=True)
@@ -64,12 +92,24 @@ def cells_of(variables: dict[str, Membership]) -> Membership | None:
                 return None
     examples = np.full(codes.max() + 1, -1)
     examples[codes] = np.arange(len(codes))
-    labels = tuple(_label(variables, row) for row in examples[examples >= 0])
-    return Membership(labels, (np.cumsum(examples >= 0) - 1)[codes])
+    rows = examples[examples >= 0]
+    labels = tuple(_label(variables, row) for row in rows)
+    return Membership(labels, (np.cumsum(examples >= 0) - 1)[codes], _shares(variables, rows))
+
+
+def _shares(variables: dict[str, Membership], rows: np.ndarray) -> np.ndarray | None:
+    """Divide the share of each part of the sample equally among its cells, given a row of each."""
+    parts = [(codes[rows], shares) for _, codes, shares in variables.values() if shares is not None]
+    if not parts:
+        return None
+    _, part, cells = np.unique(
+        [codes for codes, _ in parts], axis=1, return_inverse=True, return_counts=True
+    )
+    return np.prod([shares[codes] for codes, shares in parts], axis=0) / cells[part.ravel()]
 
 
 def _label(variables: dict[str, Membership], row: int) -> str:
-    parts = [(name, labels, labels[codes[row]]) for name, (labels, codes) in variables.items()]
+    parts = [(name, labels, labels[codes[row]]) for name, (labels, codes, _) in variables.items()]
     # Of several dummies, those that are 0 go without saying.
     shown = [
         f"{n}[{own}]"

@@ -13,15 +13,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from ..models import Design, Estimates, Fit, Groups, triangular_factor
 from ..models.design import chunks
+from ..models.formula.absorbed import fixed_effects
 from .cells import Membership, categorical_variables, cells_of
 from .clusters import clusters_behind, columns_of, shares_of_clusters
 
 # A column depends on others if they leave less than this of its length.
 _DEPENDENT = 1e-11
+# Taking out two sets of effects in turn ends at a change of this share of a column's range.
+_SETTLED, _MOST_SWEEPS = 1e-10, 200
 
 
 def groups_of(
@@ -74,13 +77,19 @@ def _balance(fit: Fit, cells: Membership, clusters: np.ndarray | None) -> _Balan
     sizes = np.bincount(cells.codes, counts, len(cells.labels))
     sizes = sizes if clusters is None else sizes.round()
     labels = tuple(label for label, size in zip(cells.labels, sizes, strict=True) if size)
-    even = sizes.sum() / len(labels)
-    reweighting = (even / np.where(sizes > 0, sizes, even))[cells.codes]
+    shares = (sizes > 0) * (1.0 if cells.shares is None else cells.shares)
+    held = sizes
+    if clusters is not None and cells.shares is not None:  # A treated unit has many cells.
+        counts = shares_of_clusters(clusters, 0 * cells.codes, counts * shares[cells.codes])
+        held = np.bincount(cells.codes, counts, len(sizes))
+    wanted = shares * held.sum() / shares.sum()
+    reweighting = np.divide(wanted, held, out=np.ones(len(held)), where=sizes > 0)[cells.codes]
     maps = []
     for design in () if (reweighting == 1).all() else fit.designs:
         is_counted = clusters is not None or design.counts is not None or design.weights is None
         weights = counts if is_counted else np.asarray(design.weights)
-        maps.append(_balancing_map(design, weights, weights * reweighting))
+        effects = fixed_effects(fit.model, design) or [0 * cells.codes] * design.absorbs_means
+        maps.append(_balancing_map(design, effects, weights, weights * reweighting))
     return _Balance(labels, sizes[sizes > 0], maps)
 
 
@@ -115,10 +124,28 @@ def _shares_are_least_squares(fit: Fit) -> bool:
     return is_plain or fit.label == "MultivariateLS"
 
 
-def _balancing_map(design: Design, before: np.ndarray, after: np.ndarray) -> _Map:
-    exog = design.exog
-    if design.absorbs_means:  # Only differences between rows count, however a dummy is coded.
-        exog = exog - np.average(exog, axis=0, weights=before)
+def _within(exog: np.ndarray, effects: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """Return what the levels of some factors leave of each column, by alternating projections."""
+    if not effects:
+        return exog
+    rows, spread = np.arange(len(exog)), np.ptp(exog, axis=0)
+    spread = np.where(spread > 0, spread, np.inf)
+    totals = [sparse.csr_array((weights, (codes, rows))) for codes in effects]
+    for _ in range(_MOST_SWEEPS if effects[1:] else 1):
+        for codes, total in zip(effects, totals, strict=True):
+            means = total @ exog / np.maximum(total.sum(axis=1), np.finfo(float).tiny)[:, None]
+            exog = exog - means[codes]
+        if (np.abs(means).max(axis=0) <= _SETTLED * spread).all():
+            break
+    # Of a column that the effects absorb, only rounding is left.
+    return exog * (np.ptp(exog, axis=0) > _SETTLED**0.5 * spread)
+
+
+def _balancing_map(
+    design: Design, effects: list[np.ndarray], before: np.ndarray, after: np.ndarray
+) -> _Map:
+    """`effects` act as columns of the design: only differences within their levels count."""
+    exog = _within(design.exog, effects, before)
     root = triangular_factor(exog, before)
     lengths = np.linalg.norm(root, axis=0)
     lengths[lengths == 0] = 1
@@ -129,13 +156,10 @@ def _balancing_map(design: Design, before: np.ndarray, after: np.ndarray) -> _Ma
     whitening[order[:rank]] = linalg.solve_triangular(triangle[:rank, :rank], np.eye(rank))
     whitening /= lengths[:, None]
 
-    products = np.zeros((rank, rank))
+    exog, products = _within(exog, effects, after), np.zeros((rank, rank))
     for chunk in chunks(*exog.shape):
         rows = exog[chunk] @ whitening * np.sqrt(after[chunk, None])
         products += rows.T @ rows
-    if design.absorbs_means:
-        mean = after @ exog @ whitening
-        products -= np.outer(mean, mean) / after.sum()
     variances, directions = np.linalg.eigh(products)
     turned, back = whitening @ directions, directions.T @ (axes[:, :rank].T @ root)
     matrix = np.eye(exog.shape[1]) + turned * (variances**-0.5 - 1) @ back

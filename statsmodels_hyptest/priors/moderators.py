@@ -5,7 +5,7 @@ the treated units tell of the treatment. Without these among the groups, rows th
 coefficient would widen its prior.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from ..models import Design
 from ..models.design import MOST_SEARCHED
 from ..models.formula import Formula, Variable
 from ..models.formula.columns import FIRST_ROWS, agree, two_values
-from ..models.formula.dummies import factors_beside
 
 # Rows that make up more of the sample than this are diluted too little by the rest to matter.
 FEW = 0.25
@@ -66,16 +65,26 @@ def _in_products(formula: Formula, positions: list[int]) -> Iterator[int]:
 
 
 def reached_parts(
-    formula: Formula, compared: dict[Variable, tuple[tuple[str, ...], np.ndarray]]
+    compared: list[np.ndarray],
+    cells: np.ndarray,
+    controls: Iterable[tuple[str, np.ndarray]],
+    counts: np.ndarray | None,
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Name each control that confines a compared variable to few of its levels; mark their rows."""
-    counts, uncommon = formula.design.counts, []
-    for _, codes in compared.values():
+    """Name each control that confines the `compared` variables to some levels; mark their rows.
+
+    Those levels must be few, unless the commonest of the variables' `cells` is far above its share,
+    as the reference period is in an event study. The other levels would then take that share.
+    """
+    limits = []
+    for codes in compared:
         sizes = np.bincount(codes, counts)
         if sizes.sum() - sizes.max() < FEW * sizes.sum():
-            uncommon.append(np.flatnonzero(codes != sizes.argmax()))
-    for name, control in factors_beside(formula, compared) if uncommon else ():
+            limits.append((codes != sizes.argmax(), FEW))
+    sizes = np.bincount(cells, counts)
+    if sizes.max() > 2 * sizes.mean():
+        limits.append((cells != sizes.argmax(), 1.0))
+    for name, control in controls if limits else ():
         sizes = np.bincount(control, counts)
-        held = (np.unique(control[rows]) for rows in uncommon)
-        if few := [levels for levels in held if sizes[levels].sum() < FEW * sizes.sum()]:
+        held = ((np.unique(control[uncommon]), limit) for uncommon, limit in limits)
+        if few := [own for own, limit in held if sizes[own].sum() < limit * sizes.sum()]:
             yield name, np.isin(control, np.concatenate(few))

@@ -57,3 +57,56 @@ def test_a_constraint_on_other_columns_leaves_the_groups(unequal):
     model, clean = smf.glm("y ~ q + x", unequal), smf.glm("y ~ q", unequal).fit()
     assert null(model.fit_constrained("x = 0"), "q") == pytest.approx(null(clean, "q"), rel=0.05)
     assert model.fit_constrained("x = q").bayes_order_test("q = 0").estimates.groups is None
+
+
+@pytest.mark.parametrize("treated", [4, 14, 20])
+def test_an_event_study_has_the_prior_of_its_balanced_design_in_any_form(treated):
+    unit, time = np.divmod(np.arange(240), 6)
+    data = pd.DataFrame({"unit": unit, "time": time, "treated": 1 * (unit < treated)})
+    data["event"] = data.treated * time
+    # Residuals of one size in every cell, so that reweighting leaves the error variance alone.
+    data["y"] = (-1.0) ** (unit + time) + 0.2 * data.event
+    leads = pd.get_dummies(data.event, prefix="lead", drop_first=True, dtype=float)
+    data = data.join(leads)
+    panel = data.set_index(["unit", "time"], drop=False).rename_axis(["i", "t"])
+    effects = " + EntityEffects + TimeEffects"
+    forms = [
+        (smf.ols("y ~ C(event) + C(unit) + C(time)", data), "event"),
+        (smf.ols(f"y ~ {' + '.join(leads)} + C(unit) + C(time)", data), "lead*"),
+        (PanelOLS.from_formula("y ~ 1 + C(event)" + effects, panel), "event"),
+        (PanelOLS.from_formula(f"y ~ {' + '.join(leads)}" + effects, panel), "lead*"),
+    ]
+    for model, names in forms:
+        res = model.fit()
+        test = ht.bayes_order_test(res, f"{names} = 0")
+        # A difference in differences of four among twelve equal cells has 4 * 12 unit variances.
+        variance = (np.asarray(res.resid if hasattr(res, "resid") else res.resids) ** 2).sum()
+        at = test.hypotheses[0].coefficients()
+        np.testing.assert_allclose(test.prior.scale.matrix[0, at, at], 48 * variance / 240, 1e-6)
+
+
+@pytest.mark.parametrize("treated", [97, 100, 101])
+def test_an_absorbed_constant_leaves_no_rounding_in_a_clustered_prior(treated):
+    unit, time = np.divmod(np.arange(1200), 10)
+    data = pd.DataFrame({"unit": unit, "time": time, "event": (unit < treated) * time})
+    data["y"] = np.random.default_rng(0).normal(size=1200)
+    with_constant, without = (
+        PanelOLS.from_formula(
+            f"y ~ {terms} + EntityEffects + TimeEffects", data.set_index(["unit", "time"])
+        ).fit(cov_type="clustered", cluster_entity=True)
+        for terms in ("1 + C(event)", " + ".join(f"I(1.0*(event == {at}))" for at in range(1, 10)))
+    )
+    assert null(with_constant, "event") == pytest.approx(null(without, "I*"), rel=0.05)
+
+
+def test_a_product_whose_factors_the_effects_absorb_has_the_groups_of_its_column():
+    unit, time = np.divmod(np.arange(600), 4)
+    data = pd.DataFrame({"unit": unit, "time": time, "a": 1 * (unit < 5), "b": 1 * (time > 1)})
+    data = data.assign(D=data.a * data.b, y=np.random.default_rng(0).normal(size=600))
+    product, column = (
+        PanelOLS.from_formula(
+            f"y ~ {term} + EntityEffects + TimeEffects", data.set_index(["unit", "time"])
+        ).fit()
+        for term in ("a:b", "D")
+    )
+    assert null(product, "a:b") == pytest.approx(null(column, "D"))

@@ -71,11 +71,16 @@ def _sampled(
 ) -> SampledPopulation:
     """Reduce a table to its distinct rows, with what the test of `rows` needs of a sample."""
     names, truth = model.truth.names, source.estimates
-    cells = None
-    if options.groups is None:
+    directions = source.directions(rows)
+    cells = shares = None
+    if options.groups is None and model.fit is None:
+        cells = np.arange(len(names))
+    elif options.groups is None and model.fit:
         compared = ({*each.coefficients()} - {*each.only_sized} for each in rows.hypotheses)
-        used = {truth.names[at] for positions in compared for at in positions}
-        cells = np.arange(len(names)) if model.fit is None else _cells(model.fit, used, options)
+        used = sorted({names.index(truth.names[at]) for each in compared for at in each})
+        variables = categorical_variables(model.fit, used, source.compares_z_scores(directions))
+        if found := cells_of(variables):
+            _, cells, shares = found
     parts = [part for part in (model.exog, model.offset, cells) if part is not None]
     table = pd.DataFrame(np.column_stack(parts))
     members = table.groupby(list(table), sort=False).ngroup().to_numpy()
@@ -91,18 +96,12 @@ def _sampled(
         offset=None if model.offset is None else model.offset[first],
         members=None if model.fit is None else members,
         truth=truth,
-        directions=np.vstack(source.directions(rows)),
+        directions=np.vstack(directions),
         cells=None if cells is None else cells[first],
+        group_shares=1.0 if shares is None else shares,
         share=options.fraction * (len(names) + 1),
         z_scored=z_scored,
     )
-
-
-def _cells(fit: Fit, used: set[str], options: Options) -> np.ndarray | None:
-    """Return each row's group in the prior of a test that uses these coefficients, if any."""
-    positions = sorted(map(fit.names.index, used))
-    found = cells_of(categorical_variables(fit, positions, bool(options.standardize)))
-    return None if found is None else found.codes
 
 
 def _standardized(model: TrueModel, options: Options) -> tuple[Estimates, np.ndarray]:

@@ -39,6 +39,8 @@ class SampledPopulation(NamedTuple):
         What a sample must determine to be testable.
     cells : ndarray of int, shape (r,), or None
         The group of each row, if the prior has groups.
+    group_shares : ndarray or float
+        What each group gives the prior, in proportion.
     share : float
         The number of observations that a t prior is worth.
     z_scored : ndarray of bool, shape (k,), or None
@@ -56,6 +58,7 @@ class SampledPopulation(NamedTuple):
     truth: Estimates
     directions: np.ndarray
     cells: np.ndarray | None = None
+    group_shares: np.ndarray | float = 1.0
     share: float = 0.0
     z_scored: np.ndarray | None = None
     is_smooth: bool = False
@@ -106,7 +109,7 @@ class SampledPopulation(NamedTuple):
         cov = prior_cov = refit.inverse * variance
         ratio = np.ones(len(counts))
         if self.cells is not None:
-            weights = _equal_weights(self.cells[drawn], counts)
+            weights = self._group_weights(drawn, counts)
             balanced, balanced_residual = least_squares(sample, errors, squares, weights)
             can_give = nobs / weights.max(axis=1) >= self.share * (1 - 1e-12)
             prior_cov = balanced.inverse * variance
@@ -133,9 +136,7 @@ class SampledPopulation(NamedTuple):
             sizes = sizes * (leaks <= _LEAK * (sample.columns**2).sum(axis=1))
         prior_cov = refit.inverse * (sizes.sum(axis=1) / counts[0].sum())[:, None, None]
         if self.cells is not None:
-            prior_cov = _balanced(
-                prior_cov, sample, sizes, _equal_weights(self.cells[drawn], sizes)
-            )
+            prior_cov = _balanced(prior_cov, sample, sizes, self._group_weights(drawn, sizes))
         ratio = np.ones(len(counts))
         return self._as_fits(refit, refit.inverse, prior_cov, ratio, self._column_scales(sample))
 
@@ -168,15 +169,17 @@ class SampledPopulation(NamedTuple):
         params = (mapping @ refit.params)[:, :, 0]
         return Fits(params, cov, prior_cov, ratio[:, None, None], refit.lost, is_testable)
 
-
-def _equal_weights(cells: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return weights of the rows, with a mean of 1, that make each sample's groups equal."""
-    groups = cells.max() + 1
-    places = cells + groups * np.arange(len(sizes))[:, None]
-    totals = np.bincount(places.ravel(), sizes.ravel(), groups * len(sizes)).reshape(-1, groups)
-    mean = totals.sum(axis=1) / np.maximum(np.count_nonzero(totals, axis=1), 1)
-    weights = np.divide(mean[:, None], totals, out=np.zeros_like(totals), where=totals > 0)
-    return weights.ravel()[places]
+    def _group_weights(self, drawn: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Return weights of the rows, with a mean of 1, that give each group its share."""
+        assert self.cells is not None
+        groups = self.cells.max() + 1
+        places = self.cells[drawn] + groups * np.arange(len(sizes))[:, None]
+        totals = np.bincount(places.ravel(), sizes.ravel(), groups * len(sizes)).reshape(-1, groups)
+        shares = (totals > 0) * self.group_shares
+        wanted = shares * (totals.sum(axis=1) / shares.sum(axis=1).clip(1e-300))[:, None]
+        return np.divide(wanted, totals, out=np.zeros_like(totals), where=totals > 0).ravel()[
+            places
+        ]
 
 
 def _balanced(
