@@ -1,5 +1,7 @@
 """Redundant designs in calendar time give the answer of a well-conditioned fit, or a refusal."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,10 +77,8 @@ def test_any_clock_is_right_or_refused(clock, terms):
     raw, centred = panel(8, clock, repeats=4)
     typed, clean = designs(terms, raw, centred)
     for fit in FITS.values():
-        try:
+        with suppress(ht.ModelError):
             assert_same_effect(fit(typed, raw), fit(clean, raw), 0.1)
-        except ht.ModelError:
-            continue
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
@@ -95,6 +95,15 @@ def test_rounding_does_not_set_the_prior_of_groups():
     assert res.bf_complement["H1"] == pytest.approx(clean.bf_complement["H1"], rel=1e-3)
     with pytest.raises(ht.ModelError, match="badly scaled"):
         smf.ols(formula + " + I(T**3)", raw).fit().bayes_order_test("D = 0")
+
+
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_the_prior_of_a_fit_that_is_not_refitted_is_right_or_refused(clock):
+    res, clean = (smf.rlm(f"y ~ D + {ORDINARY[3]}", d).fit() for d in panel(8, clock))
+    expected = clean.bayes_order_test("D = 0").bf_complement["H1"]
+    with suppress(ht.ModelError):
+        found = res.bayes_order_test("D = 0").bf_complement["H1"]
+        assert found == pytest.approx(expected, rel=0.01)
 
 
 def clustered(d):

@@ -131,7 +131,9 @@ def _require_all_directions_fitted(fit: Fit, design: Design, rank: int) -> None:
     values = np.linalg.svd(triangular_factor(design.exog, design.weights), compute_uv=False)
     counted = getattr(fit.model, "rank", fit.model.df_model + 1)  # for the error variance
     dropped = fit.linear and counted < min(rank, len(values))
-    if dropped or values[:rank].min(initial=np.inf) < fit.adapter.cutoff * values[0]:
+    # Beside a dependency, a pseudoinverse goes wrong well before its cutoff.
+    cutoff = max(fit.adapter.cutoff, DEPENDENT * (rank < len(values)))
+    if dropped or values[:rank].min(initial=np.inf) < cutoff * values[0]:
         raise ModelError(badly_scaled(fit, design))
 
 
