@@ -1,7 +1,9 @@
 """The coefficients of several fits as one set of estimates."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import product
 from math import inf
 from typing import Any, NamedTuple
 
@@ -91,8 +93,8 @@ def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
     origin = Derivation(
         "estimates", labels=tuple(labels), independent=bool(independent), overruled=overruled
     )
-    factors = shared_factors((each.names, _factors(fit, each)) for fit, each in sources)
-    origin = origin._replace(factors=factors, scales=_scales(labels, parameters))
+    coded = [(each.names, _factors(fit, each)) for fit, each in sources]
+    origin = origin._replace(factors=shared_factors(coded), scales=_scales(labels, parameters))
     whole = _joined(origin, [_member(*source) for source in sources], cov)
     with suppress(ModelError):  # A test with standardize=True then asks for the fit.
         members = [_standardized_member(*source) for source in sources]
@@ -100,6 +102,11 @@ def joint(fits: Mapping[Any, Any], *, independent: bool) -> Estimates:
             matrix = block_diag(*map(standardizing_map, opened.values()))
             cov = matrix @ cov @ matrix.T
         whole = whole.replace(in_sds=_joined(origin, members, cov))
+    if namesakes := _false_namesakes(labels, coded):
+        in_sds = whole.in_sds and whole.in_sds.replace(
+            refused={**namesakes, **whole.in_sds.refused}
+        )
+        whole = whole.replace(refused={**namesakes, **whole.refused}, in_sds=in_sds)
     return whole.select([at for at, name in enumerate(whole.names) if name not in whole.refused])
 
 
@@ -117,6 +124,26 @@ def _factors(fit: Fit | None, estimates: Estimates) -> tuple[Factor, ...]:
     if fit is not None:
         return factors_of(fit)
     return estimates.derivation.factors if estimates.derivation else ()
+
+
+def _false_namesakes(
+    labels: list[str], coded: list[tuple[tuple[str, ...], tuple[Factor, ...]]]
+) -> dict[str, str]:
+    """Refuse the coefficients whose one name stands for contrasts with different references."""
+    references: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for label, (names, factors) in zip(labels, coded, strict=True):
+        for factor, name in product(factors, names):
+            if factor.reference is not None and f":{factor.name}[T." in f":{name}":
+                references[name, factor.name][label] = factor.reference
+    return {
+        f"{name}[{label}]": (
+            f"the fits take '{factor}' against different reference levels, "
+            f"{listed(dict.fromkeys(own.values()))}. Give them the same, or join their means"
+        )
+        for (name, factor), own in references.items()
+        if len(set(own.values())) > 1
+        for label in own
+    }
 
 
 def _scales(labels: list[str], parts: list[Estimates]) -> tuple[tuple[str, str], ...]:

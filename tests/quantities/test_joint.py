@@ -368,3 +368,17 @@ def test_two_experiments_may_have_one_layout_but_not_the_same_subjects(doses):
     if len(set(doses)) < 40:
         with pytest.raises(ht.ModelError, match="If those are the same subjects"):
             joined(first, 3 * first + second)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_namesakes_with_different_reference_levels_are_not_compared(standardize):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(120, 2)), columns=["x", "y"])
+    data["arm"] = np.resize(["control", "high", "low"], 120)
+    parts = {"a": data[:60], "b": data[60:].query("arm != 'control'")}
+    fits = {label: smf.ols("y ~ arm + x", each).fit() for label, each in parts.items()}
+    both = ht.joint(fits, independent=True)
+    with pytest.raises(ht.ModelError, match="different reference levels"):
+        both.bayes_order_test("arm[T.low][a] > arm[T.low][b]", standardize=standardize)
+    slopes = both.bayes_order_test("x[a] > 0", standardize=standardize).fit["H1"]
+    assert slopes == pytest.approx(stats.t.cdf(fits["a"].tvalues.x, fits["a"].df_resid))
