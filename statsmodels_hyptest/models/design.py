@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ MOST_SEARCHED = 200
 Outcome = Literal["binary", "count", "multinomial", "ordinal", "latent"]
 
 
+class ZScoring(NamedTuple):
+    """The means and SDs that z-scores take from whole series, so that all lags share them."""
+
+    columns: dict[int, tuple[float, float]]  # the other columns take their own
+    responses: tuple[tuple[float, float], ...]
+
+
 @dataclass
 class Design:
     """The columns that some of a model's coefficients multiply, on the rows that were fitted."""
@@ -31,6 +38,7 @@ class Design:
     response: np.ndarray | None = None  # of a linear model only
     outcome: Outcome | None = None
     absorbs_means: bool = False  # something outside these columns acts as the intercept
+    z_scoring: ZScoring | None = None
 
     @cached_property
     def redundant(self) -> np.ndarray:

@@ -129,6 +129,8 @@ class Fit:
         if self.names != earlier.names or not len(self.designs) == len(earlier.designs) == 1:
             return
         ours, theirs = vars(self.designs[0]), vars(earlier.designs[0])
+        if ours["z_scoring"] != theirs["z_scoring"]:
+            return
         for part in "exog", "weights", "counts":
             if ours[part] is not theirs[part] and not np.array_equal(ours[part], theirs[part]):
                 return
@@ -158,6 +160,8 @@ def unchecked(given: Any, names: tuple[str, ...] | None = None) -> Fit:
         raise ModelError(
             f"{type(given).__name__} is not a fitted model with params and a covariance. {remedy}."
         )
+    if not np.size(getattr(results, adapter.params)):
+        raise ModelError("The model has no coefficients to test. Give it a predictor or a lag.")
     if adapter.penalised(results):
         raise ModelError(PENALISED)
     own, params, cov = adapter.read(results)

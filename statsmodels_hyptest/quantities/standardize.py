@@ -64,6 +64,9 @@ def response_moments(design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean and SD of each equation's response: 0 and 1 unless the model is linear."""
     if design.response is None:
         return np.zeros(1), np.ones(1)
+    if design.z_scoring:
+        mean, sd = np.transpose(design.z_scoring.responses)
+        return mean, sd
     mean, covariance = moments(design.response.reshape(len(design.exog), -1), design.weights)
     return mean, design.sample_sd(covariance)
 

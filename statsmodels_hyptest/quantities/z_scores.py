@@ -133,6 +133,8 @@ class _Bases:
         design = formula.design
         means, sds = design.moments[0], np.where(kept, 0, design.sd)
         self._of_columns = list(zip(means.tolist(), sds.tolist(), strict=True))
+        for column, given in design.z_scoring.columns.items() if design.z_scoring else ():
+            self._of_columns[column] = _KEPT if kept[column] else given
         self._alone = {t.variables[0]: t for t in formula.terms if len(t.variables) == 1}
         self._by_name: dict[str, Variable] = {}
         for variable in formula.variables[::-1] if formula.written else ():

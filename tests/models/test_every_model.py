@@ -236,20 +236,13 @@ def test_standardizing_is_refitting_on_z_scores(case, data):
         with pytest.raises(ht.ModelError, match="needs a design matrix"):
             read_estimates(res, standardize=True)
         return
-    # Lagged models fit each column on its own stretch of the rows.
-    rows = {
-        "AutoReg": dict.fromkeys("yab", slice(2, None)),
-        "ARDL": {"y": slice(1, None), "a": slice(-1), "b": slice(1, None)},
-        "VAR": {"y": slice(1, None), "a": slice(-1)},
-    }.get(name, {})
     for column in "yab":
-        values = data[column].to_numpy()[rows.get(column, slice(None))]
+        values = data[column].to_numpy()
         weights = {"GLM frequencies": data.t + 1}.get(name, data.w if name in WEIGHTED else None)
         ddof = {"fweights": weights} if name == "GLM frequencies" else {"aweights": weights}
         data[column] = (data[column] - values.mean()) / np.sqrt(np.cov(values, **ddof))
     refit = read_estimates(MODELS[name][0](data))
     standardized = read_estimates(res, standardize=True)
-    names = names[:1] if name == "VAR" else names
     ours = [standardized.names.index(each) for each in names]
     theirs = [refit.names.index(each) for each in names]
     # These optimizers stop early, and MixedLM's and ARIMA's Hessians are numerical.

@@ -125,18 +125,14 @@ def differ(now: Any, then: Any) -> bool:
     return bool((np.abs(now - then) > 1e-6 * np.abs(then).max(axis=0, initial=0)).any())
 
 
-def off_least_squares(design: Design, fitted: np.ndarray) -> bool:
+def off_own_fit(fit: Fit) -> bool:
     """Tell whether residuals are correlated with the columns, as those of least squares are not."""
-    residuals = (design.response - fitted).reshape(len(fitted), -1)
+    design = fit.designs[0]
+    fitted = design.exog @ fit.params[design.positions].T
+    residuals = np.asarray(design.response).reshape(fitted.shape) - fitted
     correlations = design.exog.T @ residuals / np.linalg.norm(residuals, axis=0)
     # A t statistic of the residuals on a column: 0 but for rounding.
     return bool((np.abs(correlations) > TOLERATED / 10 * design.lengths[:, None]).any())
-
-
-def off_own_fit(fit: Fit) -> bool:
-    """Tell whether the estimates of a model of one design are not those of least squares."""
-    design = fit.designs[0]
-    return off_least_squares(design, design.exog @ fit.params[design.positions].T.squeeze())
 
 
 def kept_rows(model: Any, rows: Rows, *names: str) -> dict[str, np.ndarray]:

@@ -24,6 +24,10 @@ SKLEARN = (
     "scikit-learn keeps no covariance of its coefficients. Fit the same model with statsmodels, "
     "such as sm.OLS or sm.Logit on sm.add_constant(X), and test that fit."
 )
+COINTEGRATED = (
+    "A VECM keeps its coefficients in separate matrices, without names. Test one at a time, as in "
+    "Estimates({'a': res.alpha[0, 0]}, se=res.stderr_alpha[0, 0]), or fit one equation with UECM."
+)
 GENERIC = Adapter()
 
 # By module and class: that of the results, else of the model, else their nearest base class.
@@ -59,6 +63,7 @@ STATSMODELS: dict[str, Adapter] = {
     "tsa.ar_model.AutoReg": time_series.AUTOREGRESSION,
     "tsa.ardl.model.UECM": time_series.ERROR_CORRECTION,
     "tsa.vector_ar.var_model.VAR": time_series.VAR,
+    "tsa.vector_ar.vecm.VECMResults": Adapter(refusal=COINTEGRATED),
     "tsa.statespace.mlemodel.MLEModel": state_space.STATE_SPACE,
     "tsa.statespace.sarimax.SARIMAX": state_space.ARIMA,
     "tsa.exponential_smoothing.ets.ETSModel": state_space.ETS,

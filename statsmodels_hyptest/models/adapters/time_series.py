@@ -2,39 +2,51 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..design import Design
-from .adapter import Adapter, Names, consecutive, off_least_squares, off_own_fit
+from ..design import Design, ZScoring
+from .adapter import Adapter, Names, consecutive, off_own_fit
 from .parameters import Coefficients, by_equation, covariance
 from .sample import Sample, of_rows
 
 if TYPE_CHECKING:
     from ..fit import Fit
 
+_LAG = re.compile(r"\.L(\d+)$")
+_SEASON = re.compile(r"s\(\d+,\d+\)")
 
-def autoregression(res: Any, names: Names) -> list[Design]:
-    """AutoReg and ARDL keep their design private, so rebuild the columns that have a name."""
+
+def autoregression(res: Any, names: Names, *, differenced: bool = False) -> list[Design]:
+    """AutoReg, ARDL and UECM, which have no public record of their deterministic columns."""
     model = res.model
-    start, stop = model.hold_back, len(model.endog)
-    series = {str(model.endog_names): model.endog}
-    if model.exog is not None:
-        labels = getattr(model.data.orig_exog, "columns", None)
-        if labels is None:  # they are named only as coefficients
-            labels = names[-model.exog.shape[1] :] if not hasattr(model, "dl_lags") else ()
-        series.update(zip(map(str, labels), np.asarray(model.exog).T, strict=False))
-    series = {"const": np.ones(stop), "trend": np.arange(stop, dtype=float), **series}
-    columns = {}
-    for position, name in enumerate(names):
-        variable, _, lag = (name, "", "0") if name in series else name.rpartition(".L")
-        if variable in series and lag.isdigit():
-            columns[position] = series[variable][start - int(lag) : stop - int(lag)]
-    if not columns:
-        return []
-    exog, positions = np.array(list(columns.values())).T, np.array([list(columns)])
-    return [Design(exog, positions, response=model.endog[start:], absorbs_means=model.seasonal)]
+    exog, endog = np.asarray(model._x, dtype=float), np.ravel(model.endog)
+    parts = (endog, model.exog, getattr(model.data, "orig_fixed", None))
+    series = np.column_stack([part for part in parts if part is not None]).astype(float).T
+    means, sds = np.nanmean(series, axis=1), np.nanstd(series, axis=1, ddof=1)
+    sources = [(each, (mean, sd)) for each, mean, sd in zip(series, means, sds, strict=True)]
+    own = sources[0]
+    if differenced:  # The differences of a z-score are scaled, but not centred.
+        sources += [(np.diff(each, prepend=np.nan), (0.0, sd)) for each, (_, sd) in sources]
+        own = sources[len(series)]
+    start, found = len(endog) - len(exog), {}
+    for column, name in enumerate(names):
+        # Names do not say which series they come from, and one of the user's may look like a lag.
+        lags = [int(lag) for lag in _LAG.findall(name) if int(lag) <= start] + [0]
+        for lag, (values, moments) in product(lags, sources):
+            if np.array_equal(values[start - lag : len(endog) - lag], exog[:, column]):
+                found[column] = moments
+                break
+        else:
+            if _SEASON.fullmatch(name):
+                found[column] = (0.0, 1.0)
+    z_scoring = ZScoring(found, (own[1],))
+    return [consecutive(exog, response=own[0][start:], z_scoring=z_scoring)]
 
 
 def vector_autoregression(res: Any) -> Coefficients:
@@ -45,7 +57,15 @@ def vector_autoregression(res: Any) -> Coefficients:
 
 
 def _var_layout(res: Any, names: Names) -> list[Design]:
-    return [consecutive(res.endog_lagged, equations=res.neqs, response=res.endog[res.k_ar :])]
+    def moments(series: Any) -> list[tuple[float, float]]:
+        return [(each.mean(), each.std(ddof=1)) for each in np.column_stack([series]).T]
+
+    own = moments(res.endog)
+    # The trend comes first, then the regressors, then all series at each lag.
+    last = ([] if res.exog is None else moments(res.exog)) + own * res.k_ar
+    exog, response = res.endog_lagged, res.endog[res.k_ar :]
+    z_scoring = ZScoring(dict(enumerate(last, exog.shape[1] - len(last))), tuple(own))
+    return [consecutive(exog, equations=res.neqs, response=response, z_scoring=z_scoring)]
 
 
 def _lagged_sample(res: Any) -> Sample:
@@ -58,13 +78,15 @@ def _lagged_sample(res: Any) -> Sample:
 
 def _autoregression_edited(fit: Fit) -> bool:
     """Notice also estimates that append or apply has put on other data."""
-    if fit.designs[0].positions.size == len(fit.names):
-        return off_own_fit(fit)
-    return off_least_squares(fit.designs[0], fit.results.fittedvalues)
+    design, k = fit.designs[0], len(fit.names)
+    assert design.z_scoring is not None
+    # From the first lag on, each column was cut from a series.
+    first = next((at for at, name in enumerate(fit.names) if _LAG.search(name)), k)
+    return not design.z_scoring.columns.keys() >= set(range(first, k)) or off_own_fit(fit)
 
 
 AUTOREGRESSION = Adapter(
     layout=autoregression, sample=_lagged_sample, edited=_autoregression_edited
 )
-ERROR_CORRECTION = Adapter(sample=_lagged_sample)
+ERROR_CORRECTION = replace(AUTOREGRESSION, layout=partial(autoregression, differenced=True))
 VAR = Adapter(vector_autoregression, _var_layout, edited=off_own_fit)
