@@ -67,7 +67,9 @@ def read_estimates(fit: Fit) -> Estimates:
 
 def _degrees_of_freedom(fit: Fit, sample: Sample) -> float | None:
     """Return those of the posterior, None if it is normal."""
-    df = inference_df(fit.results, fit.params, fit.cov)
+    # Its p-values come from its own covariance, even where that has been mended.
+    printed = fit.adapter.read(fit.results)[2] if fit.adapter.sharp_cov else fit.cov
+    df = inference_df(fit.results, fit.params, printed)
     if (df is not None or sample.strata) and sample.nobs is not None and sample.spent is not None:
         df = float(sample.nobs - sample.spent)
     if df is not None and not df > 0:

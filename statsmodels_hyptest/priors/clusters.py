@@ -16,16 +16,20 @@ from ..models.adapters.sample import clustered
 
 def clusters_behind(fit: Fit, estimates: Estimates, positions: Sequence[int]) -> np.ndarray | None:
     """Return each row's cluster, if the coefficients at `positions` rest on clusters."""
-    labels = (clustered(fit.results) or fit.sample).labels
-    if labels is not None:
-        return labels if fit.designs and len(labels) == len(fit.designs[0].exog) else None
+    sample = clustered(fit.results) or fit.sample
+    if not fit.designs:
+        return None
+    if sample.labels is not None and len(sample.labels) == len(fit.designs[0].exog):
+        return sample.labels
+    if not sample.strata:
+        return sample.subjects
     between = [each.loadings for each in estimates.strata if each.unit == "groups"]
-    if not between or not fit.designs:
+    if not between:
         return None
     directions = np.eye(len(estimates.names))[list(positions)]
     if len(positions) > 1 and fit.designs[0].levels[list(positions)].all():  # cell means
         directions = directions[1:] - directions[0]
-    return fit.model.groups if mapped_loadings(directions, between[0]).any() else None
+    return sample.subjects if mapped_loadings(directions, between[0]).any() else None
 
 
 def columns_of(cells: np.ndarray, exog: np.ndarray) -> list[int]:

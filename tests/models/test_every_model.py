@@ -121,7 +121,7 @@ MODELS = {
         lambda d: ConditionalLogit(d.event, d[["a", "b"]], groups=d.id).fit(method="newton"),
         AB,
         (0, 1),
-        200,
+        100,
     ),
     "Beta": (lambda d: BetaModel(d.share, design(d)).fit(**TIGHT), AB, (1, 2), 200),
     "MixedLM": (lambda d: smf.mixedlm(F, d, groups="id").fit(), AB, (1, 2), 20),
@@ -154,7 +154,7 @@ MODELS = {
         lambda d: lm.RandomEffects.from_formula(F + " + 1", panel(d)).fit(debiased=False),
         AB,
         (1, 2),
-        200,
+        20,
     ),
     "IV2SLS": (
         lambda d: lm.IV2SLS.from_formula("y ~ 1 + a + [b ~ instrument]", d).fit(),
@@ -172,7 +172,8 @@ MODELS = {
 DF = {"GLSAR": 196, "cluster after": 19, "ARDL": 193, "PanelOLS": 178} | dict.fromkeys(
     ["OLS", "OLS by QR", "arrays", "WLS", "GLS", "HC3 after", "HAC after", "QuantReg"], 197
 )
-DF |= {"MixedLM": 178, "GLM": 197, "IVGMM": 197}
+MIXED = ["MixedLM", "RandomEffects"]
+DF |= {"GLM": 197, "IVGMM": 197} | dict.fromkeys(MIXED, 178)
 WEIGHTED = ["WLS", "GLM frequencies", "GLM variances"]  # test_standardize.py has these
 WITHOUT_DESIGN = ["SARIMAX", "MICE"]
 
@@ -193,8 +194,8 @@ def test_fit_of_a_sign_is_the_one_sided_p_value(case):
         side = "<" if flat(name, res.params)[position] > 0 else ">"
         fit = ht.bayes_order_test(res, f"{coefficient} {side} 0").fit["H1"]
         expected = flat(name, res.pvalues)[position] / 2
-        if name == "MixedLM":  # it prints normal p-values
-            expected = stats.t.sf(abs(res.tvalues[coefficient]), DF[name])
+        if name in MIXED:  # they print normal p-values
+            expected = stats.t.sf(stats.norm.isf(expected), DF[name])
         assert fit == pytest.approx(expected, rel=1e-6, abs=0)
 
 
@@ -213,7 +214,7 @@ def test_fit_of_an_order_is_that_of_a_hand_built_contrast(case):
 def test_estimates_know_the_sample_size_and_pickle_without_the_data(case):
     name, res, _, _, nobs = case
     estimates = read_estimates(res)
-    assert (estimates.nobs, estimates.df_resid) == (nobs, 19 if name == "MixedLM" else DF.get(name))
+    assert (estimates.nobs, estimates.df_resid) == (nobs, 19 if name in MIXED else DF.get(name))
     stored = pickle.dumps(estimates)
     assert len(stored) < 2000
     assert pickle.loads(stored).names == estimates.names

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from linearmodels import PooledOLS
+from linearmodels import IV2SLS, BetweenOLS, PanelOLS, PooledOLS, RandomEffects
 from scipy.linalg import orth
 
 import statsmodels_hyptest as ht
@@ -128,13 +128,31 @@ def test_a_sandwich_beside_a_quadratic_in_years(name, wide, monkeypatch):
     assert res == pytest.approx(clean, rel=2e-3)
 
 
-def test_a_spoilt_sandwich_that_cannot_be_mended_is_refused():
-    raw, centred = (d.set_index(["s", "t"]) for d in panel(24, "years"))
-    options = {"cov_type": "clustered", "cluster_entity": True}
-    formula = "y ~ 1 + D + T + I(T**2)"
-    ht.bayes_order_test(PooledOLS.from_formula(formula, centred).fit(**options), "D = 0")
+@pytest.mark.parametrize("cov_type", ["robust", "clustered", "kernel", "autocorrelated"])
+@pytest.mark.parametrize("model", [PooledOLS, PanelOLS, RandomEffects, BetweenOLS])
+def test_a_panel_sandwich_beside_a_quadratic_in_years(model, cov_type):
+    formula = "y ~ D + T + I(T**2) + " + ("EntityEffects" if model is PanelOLS else "1")
+    frames = panel(96, "years")
+    if model is BetweenOLS:  # It needs years that differ between entities, and has no kernels.
+        frames = [d.assign(T=d["T"] + d.s % 9) for d in frames]
+        cov_type = "clustered" if cov_type == "clustered" else "robust"
+    fits = [model.from_formula(formula, d.set_index(["s", "t"])) for d in frames]
+    fits = [each.fit(cov_type=cov_type) for each in fits]
+    before = fits[0].cov.copy()
+    res, clean = (ht.bayes_order_test(each, "D = 0").bf_complement["H1"] for each in fits)
+    assert res == pytest.approx(clean, rel=2e-3)
+    errors = [ht.means(each, "D").summary_frame()["std err"].tolist() for each in fits]
+    assert errors[0] == pytest.approx(errors[1], rel=2e-3)
+    assert (fits[0]._deferred_cov() == before.to_numpy()).all()
+
+
+@pytest.mark.parametrize("cov_type", ["robust", "heteroskedastic", "kernel"])
+def test_a_spoilt_sandwich_that_cannot_be_mended_is_refused(cov_type):
+    models = (IV2SLS.from_formula("y ~ 1 + D + T + I(T**2)", d) for d in panel(24, "years"))
+    raw, centred = (each.fit(cov_type=cov_type) for each in models)
+    ht.bayes_order_test(centred, "D = 0")
     with pytest.raises(ht.ModelError, match="Centre"):
-        ht.bayes_order_test(PooledOLS.from_formula(formula, raw).fit(**options), "D = 0")
+        ht.bayes_order_test(raw, "D = 0")
 
 
 @pytest.mark.parametrize("name", ["OLS", "GLM"])

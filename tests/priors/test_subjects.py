@@ -7,6 +7,8 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from linearmodels import BetweenOLS, RandomEffects
+from statsmodels.discrete.conditional_models import ConditionalLogit, ConditionalPoisson
 
 import statsmodels_hyptest as ht
 from tests.reading import read_estimates
@@ -15,7 +17,7 @@ SUBJECTS = 30
 
 
 def bayes_factor(res, text):
-    return res.bayes_order_test(text).bf_complement["H1"]
+    return ht.bayes_order_test(res, text).bf_complement["H1"]
 
 
 def trials(rows, seed):
@@ -125,3 +127,47 @@ def test_clustered_leads_follow_their_wald_test():
     res = sm.OLS(y, sm.add_constant(leads)).fit(cov_type="cluster", cov_kwds={"groups": unit})
     wald = res.wald_test(np.eye(10)[1:], scalar=True).statistic
     assert np.log(bayes_factor(res, "x* = 0")) == pytest.approx(4.5 * np.log(120) - wald / 2)
+
+
+def as_panel(data):
+    return data.set_index(["subject", data.groupby("subject").cumcount()])
+
+
+@pytest.mark.parametrize("rows", [20, 200])
+def test_random_effects_count_subjects_for_an_effect_between_them(rows):
+    data = trials(rows, 0)
+    res = RandomEffects.from_formula("y ~ 1 + arm", as_panel(data)).fit()
+    means = smf.ols("y ~ arm", data.groupby("subject").mean()).fit()
+    assert bayes_factor(res, "arm = 0") == pytest.approx(bayes_factor(means, "arm = 0"), rel=0.01)
+
+
+def test_random_effects_have_the_degrees_of_freedom_of_a_mixed_model():
+    data, rng = trials(6, 0), np.random.default_rng(1)
+    data["x"] = rng.normal(size=len(data))
+    data["age"] = rng.normal(size=SUBJECTS)[data.subject] + rng.normal(size=len(data)) / 1000
+    res = RandomEffects.from_formula("y ~ 1 + arm + x + age", as_panel(data)).fit()
+    assert read_estimates(res).dfs.tolist() == [27, 27, 149, 27]
+
+
+@pytest.mark.parametrize("model", [RandomEffects, BetweenOLS])
+def test_more_rows_in_one_arm_of_a_panel_do_not_make_it_larger(model):
+    short, long = trials(2, 0), trials(40, 0)
+    data = pd.concat([short[short.arm == 0], long[long.arm == 1]])
+    res = model.from_formula("y ~ 1 + arm", as_panel(data)).fit()
+    means = smf.ols("y ~ arm", data.groupby("subject").mean()).fit()
+    assert bayes_factor(res, "arm = 0") == pytest.approx(bayes_factor(means, "arm = 0"), rel=0.1)
+
+
+@pytest.mark.parametrize("text", ["x = 0", "exposed = 0"])
+@pytest.mark.parametrize("controls", [1, 20])
+def test_matched_sets_count_their_cases_as_a_cox_model_does(controls, text):
+    rng = np.random.default_rng(0)
+    sets, place = np.divmod(np.arange(60 * (controls + 1)), controls + 1)
+    case = 1 * ((place == 0) & (sets > 0))  # The first set says nothing.
+    exog = pd.DataFrame({"x": rng.normal(0.3 * case), "exposed": rng.binomial(1, 0.2 + case / 8)})
+    cox = sm.PHReg(np.ones(len(sets)), exog, status=case, strata=sets).fit()
+    fits = [(ConditionalLogit, case), (ConditionalPoisson, case)]
+    for model, y in fits + [(ConditionalLogit, 1 - case)] * (controls == 20):
+        with pytest.warns(UserWarning, match="Dropped 1 groups"):
+            res = model(y, exog, groups=sets).fit(method="newton")
+        assert bayes_factor(res, text) == pytest.approx(bayes_factor(cox, text), rel=1e-3)

@@ -58,6 +58,8 @@ class Adapter:
     # Whether the fit's own results show that its design has full rank.
     full_rank: Callable[[Any], bool] = lambda res: False
     refit: Refit | None = None
+    # The covariance computed again on orthonormal columns, where that takes no refit.
+    sharp_cov: Callable[[Any], np.ndarray] | None = None
     # Minus the Hessian, if the covariance follows from it. It saves a refit for redundant columns.
     information: Callable[[Fit], np.ndarray | None] = lambda fit: None
     penalised: Callable[[Any], bool] = _has_penalty

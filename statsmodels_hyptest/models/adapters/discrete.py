@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from statsmodels.discrete.discrete_model import GeneralizedPoisson, NegativeBinomialP
 
 from ..design import Design
@@ -14,6 +16,7 @@ from ..newton import Remainder, by_score, within_bounds
 from .adapter import (
     BOUNDED,
     LIKELIHOOD,
+    Adapter,
     Columns,
     Names,
     Rows,
@@ -26,7 +29,7 @@ from .adapter import (
     same_covariance,
 )
 from .links import LOG_ODDS, LOG_RATE, PROBIT, scale_of_link
-from .parameters import matrix
+from .parameters import data_removed, matrix
 from .sample import Sample, has_events, has_exposure, of_counts, of_rows
 
 if TYPE_CHECKING:
@@ -112,6 +115,34 @@ def _conditional_remainder(fit: Fit) -> Remainder:
         return by_score(fit, type(model)(model.endog, model.exog, **given).score)
 
 
+def _in_varied_sets(model: Any) -> np.ndarray:
+    """Mark the rows that a conditional model keeps: those of sets whose response varies."""
+    by_set = pd.Series(model.endog).groupby(np.asarray(model.groups))
+    return by_set.transform("nunique").to_numpy() > 1
+
+
+def _cases(model: Any) -> np.ndarray:
+    """Mark the rarer outcome, so that it does not matter which one is coded as 1."""
+    kept = _in_varied_sets(model)
+    return 1.0 * kept * (model.endog == (model.endog[kept].mean() <= 0.5))
+
+
+def _conditional(events: Callable[[Any], np.ndarray], scale: str) -> Adapter:
+    """Count events, as the stratified Cox or binomial model with the same likelihood does."""
+
+    def layout(res: Any, names: Names) -> list[Design]:
+        exog, counts = res.model.exog, events(res.model)
+        return [consecutive(exog, counts=counts, outcome="latent", absorbs_means=True)]
+
+    return replace(
+        LIKELIHOOD,
+        layout=layout,
+        sample=lambda res: Sample(None if data_removed(res) else events(res.model).sum(), "events"),
+        scale=lambda res: scale,
+        remainder=_conditional_remainder,
+    )
+
+
 def _refit(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray) -> Any:
     model, res = fit.model, fit.results
     settings = {"offset": offset_of(model, rows)}
@@ -168,10 +199,5 @@ DISPERSED = replace(COUNT, full_rank=has_full_df, refit=_refit)
 ZERO_INFLATED = replace(COUNT, layout=zero_inflated, remainder=_inflated_remainder)
 TRUNCATED = replace(COUNT, layout=leading("latent"))
 HURDLE = replace(COUNT, layout=hurdle, untestable=_hurdle_dispersion, remainder=_hurdle_remainder)
-CONDITIONAL_LOGIT = replace(
-    LIKELIHOOD,
-    layout=leading("latent", absorbs_means=True),
-    scale=lambda res: LOG_ODDS,
-    remainder=_conditional_remainder,
-)
-CONDITIONAL_POISSON = replace(CONDITIONAL_LOGIT, scale=lambda res: LOG_RATE)
+CONDITIONAL_LOGIT = _conditional(_cases, LOG_ODDS)
+CONDITIONAL_POISSON = _conditional(lambda model: model.endog * _in_varied_sets(model), LOG_RATE)

@@ -1,13 +1,16 @@
 """The panel and instrumental-variable models of linearmodels."""
 
+import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..design import Design
+from ..design import Design, triangular_factor
 from ..inputs import as_names
 from .adapter import Adapter, Names, class_names, consecutive
-from .sample import Sample, of_clusters
+from .sample import Sample, of_clusters, of_strata
+from .strata import strata_of_intercepts
 
 
 def panel(res: Any, names: Names) -> list[Design]:
@@ -40,6 +43,32 @@ def _panel_sample(res: Any) -> Sample:
     return Sample(res.nobs)
 
 
+def _between_sample(res: Any) -> Sample:
+    """The design has every row, but the fit has one for each entity."""
+    sample, entities = _panel_sample(res), res.model.dependent.entity_ids[:, 0]
+    return sample._replace(subjects=entities)
+
+
+def _random_effects_sample(res: Any) -> Sample:
+    """Count as a mixed model with random intercepts does, unless the errors are clustered."""
+    sample, entities = _panel_sample(res), res.model.dependent.entity_ids[:, 0]
+    if sample.labels is not None:
+        return sample
+    effects, residual = res.variance_decomposition[["Effects", "Residual"]]
+    ratio = effects / max(residual, effects * 1e-16, np.finfo(float).tiny)
+    return of_strata(strata_of_intercepts(res.model.exog.values2d, entities, ratio), entities)
+
+
+def _sharp_panel_cov(res: Any) -> np.ndarray:
+    """Run a copy of the fit's own covariance estimator on orthonormal columns."""
+    estimator = copy.copy(res._deferred_cov.__self__)
+    root = triangular_factor(estimator._x)
+    back = np.linalg.inv(root)
+    estimator._x, estimator._params = estimator._x @ back, root @ estimator._params
+    vars(estimator).pop("cov", None)  # It is cached.
+    return back @ estimator.cov @ back.T
+
+
 def _fama_macbeth_sample(res: Any) -> Sample:
     return Sample(len(res.all_params.dropna()), "periods", spent=1)
 
@@ -70,7 +99,9 @@ def _system_sample(res: Any) -> Sample:
     return Sample(len(res.resids), spent=max(len(each.params) for each in res.equations.values()))
 
 
-PANEL = Adapter(layout=panel, sample=_panel_sample)
+PANEL = Adapter(layout=panel, sample=_panel_sample, sharp_cov=_sharp_panel_cov)
+BETWEEN = replace(PANEL, sample=_between_sample)
+RANDOM_EFFECTS = replace(PANEL, sample=_random_effects_sample)
 FAMA_MACBETH = Adapter(layout=panel, sample=_fama_macbeth_sample)
 INSTRUMENTAL = Adapter(layout=instrumental, sample=_instrumental_sample)
 SYSTEM = Adapter(sample=_system_sample)

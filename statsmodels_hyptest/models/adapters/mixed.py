@@ -12,7 +12,7 @@ from ..flaws import TOLERATED
 from ..newton import Remainder, within_bounds
 from .adapter import Adapter, after, linear
 from .glm import groups_edited
-from .sample import Sample
+from .sample import of_strata
 from .strata import strata_of
 
 if TYPE_CHECKING:
@@ -21,14 +21,6 @@ if TYPE_CHECKING:
 VARIANCE = "it is a variance component, bounded and stored in other units; test the fixed effects"
 # statsmodels takes a relative variance below this for an infinite one, in some of its formulas.
 SINGULAR = 1e-10
-
-
-def _sample(res: Any) -> Sample:
-    """Directions have the size of their stratum. Where none is named, the smallest holds."""
-    strata = strata_of(res)
-    sizes = [(each.df_resid or 0, each.nobs or 0, each.unit) for each in strata]
-    df, nobs, unit = min(sizes, key=lambda size: (size[0] <= 0, size[0]))
-    return Sample(nobs, unit, nobs - df, strata)
 
 
 def _newton_step(model: Any, res: Any) -> Remainder:
@@ -65,7 +57,7 @@ def _remainder(fit: Fit) -> Remainder:
 
 MIXED = Adapter(
     layout=linear,
-    sample=_sample,
+    sample=lambda res: of_strata(strata_of(res), res.model.groups),
     untestable=after(lambda model: model.k_fe, VARIANCE),
     settings=lambda res: {"reml": res.reml, "cov_pen": res.cov_pen},
     remainder=_remainder,

@@ -18,6 +18,15 @@ class Sample(NamedTuple):
     spent: float | None = None
     strata: tuple[Stratum, ...] = ()
     labels: np.ndarray | None = None  # each row's cluster, where clusters are counted
+    # Each row's subject, where the estimates, or their stratum of groups, rest on subjects' means.
+    subjects: np.ndarray | None = None
+
+
+def of_strata(strata: tuple[Stratum, ...], subjects: np.ndarray) -> Sample:
+    """Directions have the size of their stratum. Where none is named, the smallest holds."""
+    sizes = [(each.df_resid or 0, each.nobs or 0, each.unit) for each in strata]
+    df, nobs, unit = min(sizes, key=lambda size: (size[0] <= 0, size[0]))
+    return Sample(nobs, unit, nobs - df, strata, subjects=subjects)
 
 
 def of_clusters(labels: Any, unit: str = "clusters") -> Sample:

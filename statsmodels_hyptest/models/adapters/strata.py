@@ -23,7 +23,7 @@ MOSTLY = 0.9
 def strata_of(res: Any) -> tuple[Stratum, ...]:
     """Return the strata of a MixedLM: groups, each variance component's levels, and the rest."""
     model, blocks = res.model, res.model.exog_li
-    rows, k = sum(map(len, blocks)), model.k_fe
+    rows = sum(map(len, blocks))
     components = {
         name: [each.toarray() if sparse.issparse(each) else np.asarray(each) for each in matrices]
         for name, matrices in zip(model.exog_vc.names, model.exog_vc.mats, strict=True)
@@ -33,16 +33,7 @@ def strata_of(res: Any) -> tuple[Stratum, ...]:
     root = _root_of_cov(res, list(components.values()), lengths)
 
     def contained_in(terms: list, levels: int, constant: bool = True) -> tuple[np.ndarray, int]:
-        within = _within(blocks, terms, constant)
-        exact = null_space(within, lengths)
-        # Satterthwaite's degrees of freedom are about levels / share**2. From this share, they
-        # are nearer in ratio to the levels than to the rest of the rows.
-        share = min((levels / max(rows - levels, 1)) ** 0.25, MOSTLY)
-        _, sizes, axes = np.linalg.svd(within @ root)
-        inexact = k - exact.shape[1]  # The sizes after these are zero.
-        near = root @ axes[:inexact][1 - sizes[:inexact] ** 2 > share].T
-        count = exact.shape[1] + near.shape[1]
-        return np.hstack([exact, _main_entries(near, root, exact, lengths, share)]), count
+        return _contained(_within(blocks, terms, constant), root, lengths, levels, rows)
 
     # A component with one column in each group is a random slope like any other.
     slopes = [name for name, mats in components.items() if max(m.shape[1] for m in mats) == 1]
@@ -61,19 +52,52 @@ def strata_of(res: Any) -> tuple[Stratum, ...]:
         strata.append(_stratum(loadings, levels - groups, spent, f"levels of {name}"))
         most_levels = max(most_levels, levels)
 
-    contained = np.hstack([stratum.loadings for stratum in strata])
-    others = null_space(contained.T * lengths).shape[1]
-    if others:
-        wholly = contained[:, np.count_nonzero(contained, axis=0) == 1].any(axis=1)
-        unit = "contrasts within groups"
-        strata.append(_stratum(np.eye(k)[:, ~wholly], rows - most_levels, others, unit))
     # The variance parameters follow the fixed effects, and belong to no stratum.
     padding = ((0, model.k_re2 + model.k_vc), (0, 0))
     return tuple(
         each._replace(loadings=np.pad(each.loadings, padding))
-        for each in strata
-        if each.loadings.size
+        for each in _with_the_rest(strata, lengths, rows - most_levels)
     )
+
+
+def strata_of_intercepts(exog: np.ndarray, groups: np.ndarray, ratio: float) -> tuple[Stratum, ...]:
+    """Return the strata of random intercepts whose variance is `ratio` times that of the errors."""
+    _, first, codes, sizes = np.unique(groups, True, True, True)
+    shifted = exog - exog[first][codes]  # exact zeros for a constant
+    means = np.transpose([np.bincount(codes, column) / sizes for column in shifted.T])
+    within = triangular_factor(shifted - means[codes])
+    between = (exog[first] + means) * np.sqrt(sizes / (1 + sizes * ratio))[:, None]
+    lengths = np.linalg.norm(exog, axis=0)
+    lengths[lengths == 0] = 1
+    root = _inverse_root(np.vstack([within, between]), lengths)
+    loadings, spent = _contained(within, root, lengths, len(sizes), len(exog))
+    strata = [_stratum(loadings, len(sizes), spent, "groups")]
+    return _with_the_rest(strata, lengths, len(exog) - len(sizes))
+
+
+def _contained(
+    within: np.ndarray, root: np.ndarray, lengths: np.ndarray, levels: int, rows: int
+) -> tuple[np.ndarray, int]:
+    """Return the loadings of the combinations that rest on a term's levels, and their number."""
+    exact = null_space(within, lengths)
+    # Satterthwaite's degrees of freedom are about levels / share**2. From this share, they
+    # are nearer in ratio to the levels than to the rest of the rows.
+    share = min((levels / max(rows - levels, 1)) ** 0.25, MOSTLY)
+    _, sizes, axes = np.linalg.svd(within @ root)
+    inexact = len(lengths) - exact.shape[1]  # The sizes after these are zero.
+    near = root @ axes[:inexact][1 - sizes[:inexact] ** 2 > share].T
+    count = exact.shape[1] + near.shape[1]
+    return np.hstack([exact, _main_entries(near, root, exact, lengths, share)]), count
+
+
+def _with_the_rest(strata: list[Stratum], lengths: np.ndarray, rows: int) -> tuple[Stratum, ...]:
+    """Add the stratum of what no random term contains, and leave out the empty ones."""
+    contained = np.hstack([stratum.loadings for stratum in strata])
+    if others := null_space(contained.T * lengths).shape[1]:
+        wholly = contained[:, np.count_nonzero(contained, axis=0) == 1].any(axis=1)
+        loadings = np.eye(len(lengths))[:, ~wholly]
+        strata = [*strata, _stratum(loadings, rows, others, "contrasts within groups")]
+    return tuple(each for each in strata if each.loadings.size)
 
 
 def _stratum(loadings: np.ndarray, nobs: int, spent: int, unit: str) -> Stratum:
@@ -95,7 +119,11 @@ def _root_of_cov(res: Any, components: list[list], lengths: np.ndarray) -> np.nd
         products = columns.T @ columns + np.eye(columns.shape[1])
         effects = np.linalg.lstsq(products, columns.T @ block, rcond=None)[0]
         whitened += [block - columns @ effects, effects]
-    _, sizes, axes = linalg.svd(triangular_factor(np.vstack(whitened)) / lengths, False)
+    return _inverse_root(np.vstack(whitened), lengths)
+
+
+def _inverse_root(whitened: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    _, sizes, axes = linalg.svd(triangular_factor(whitened) / lengths, False)
     kept = sizes > ROUNDING * sizes[0]
     return axes[kept].T / sizes[kept] / lengths[:, None]
 

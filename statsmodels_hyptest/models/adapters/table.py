@@ -82,7 +82,11 @@ STATSMODELS: dict[str, Adapter] = {
     "regression.rolling.RollingRegressionResults": Adapter(refusal=ROLLING),
 }
 ADAPTERS = {f"statsmodels.{name}": adapter for name, adapter in STATSMODELS.items()} | {
-    "linearmodels.panel.results.PanelResults": econometric.PANEL,
+    "linearmodels.panel.model.PooledOLS": econometric.PANEL,
+    "linearmodels.panel.model.PanelOLS": econometric.PANEL,
+    "linearmodels.panel.model.FirstDifferenceOLS": econometric.PANEL,
+    "linearmodels.panel.model.BetweenOLS": econometric.BETWEEN,
+    "linearmodels.panel.model.RandomEffects": econometric.RANDOM_EFFECTS,
     "linearmodels.panel.results.FamaMacBethResults": econometric.FAMA_MACBETH,
     "linearmodels.iv.results.OLSResults": econometric.INSTRUMENTAL,
     "linearmodels.iv.results.AbsorbingLSResults": econometric.INSTRUMENTAL,

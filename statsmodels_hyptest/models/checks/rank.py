@@ -158,8 +158,8 @@ def is_blurred(fit: Fit, design: Design) -> bool:
             return False  # These come from the pseudoinverse.
         inflation = fit.results.normalized_cov_params.diagonal() * design.lengths**2 * design.total
         return bool(inflation.max() > INFLATED)
-    robust = fit.cov_type in ("robust", "kernel") or fit.sample.labels is not None
-    if not robust and fit.model_based_cov is fit.cov:
+    robust = fit.cov_type in ("robust", "heteroskedastic", "kernel") or fit.adapter.sharp_cov
+    if not robust and fit.sample.labels is None and fit.model_based_cov is fit.cov:
         return False
     kept = ~design.redundant
     products = unit_diagonal(design.second_moments[kept][:, kept])

@@ -114,7 +114,11 @@ def refit_without(
 
 def sharp_sandwich(fit: Fit, design: Design) -> np.ndarray:
     """Compute a sandwich covariance again on orthonormal columns, where rounding spares it."""
+    if fit.adapter.sharp_cov and not design.redundant.any():
+        return fit.adapter.sharp_cov(fit.results)
     k, reason = len(fit.names), badly_scaled(fit, design)
+    if not fit.adapter.refit:
+        raise ModelError(reason)
     kept = np.delete(np.arange(k), np.flatnonzero(design.redundant))
     columns = np.flatnonzero(~design.redundant)
     root, count = np.eye(len(kept)), len(columns)

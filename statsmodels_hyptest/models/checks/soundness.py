@@ -50,8 +50,6 @@ def check_fit(fit: Fit) -> None:
         )
     for design in designs:
         if rank.is_blurred(fit, design):
-            if not fit.adapter.refit:
-                raise ModelError(rank.badly_scaled(fit, design))
             fit.cov = sharp_sandwich(fit, design)
     if remainder is not None and remainder.cov is not None:
         fit.cov = remainder.cov
