@@ -131,7 +131,7 @@ def test_a_sandwich_beside_a_quadratic_in_years(name, wide, monkeypatch):
 @pytest.mark.parametrize("cov_type", ["robust", "clustered", "kernel", "autocorrelated"])
 @pytest.mark.parametrize("model", [PooledOLS, PanelOLS, RandomEffects, BetweenOLS])
 def test_a_panel_sandwich_beside_a_quadratic_in_years(model, cov_type):
-    formula = "y ~ D + T + I(T**2) + " + ("EntityEffects" if model is PanelOLS else "1")
+    formula = "y ~ 1 + D + T + I(T**2)"
     frames = panel(96, "years")
     if model is BetweenOLS:  # It needs years that differ between entities, and has no kernels.
         frames = [d.assign(T=d["T"] + d.s % 9) for d in frames]

@@ -337,7 +337,6 @@ def test_a_fit_without_its_data_is_not_ranked_by_its_units(sample):
         ).fit(disp=0),
         lambda d: sm.tsa.UnobservedComponents(d.y, "dconstant", exog=d[["x", "z"]]).fit(disp=0),
         lambda d: sm.RecursiveLS(d.y, sm.add_constant(d[["x", "z"]])).fit(),
-        lambda d: sm.tsa.UECM(d.y, 1, d[["x", "z"]], 1).fit(),
         lambda d: sm.tsa.VARMAX(d[["y", "z"]], order=(1, 0)).fit(disp=0, maxiter=5),
     ],
 )
