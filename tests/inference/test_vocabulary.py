@@ -122,7 +122,7 @@ def test_no_route_guesses_the_place_of_a_reference_level(frame, route):
 
 
 def test_joint_fits_that_disagree_on_a_factor_share_no_levels(frame):
-    other = frame.assign(g=pd.Categorical(frame.g, list("bac")))
+    other = frame.assign(g=pd.Categorical(frame.g, list("acb")))
     fits = {"a": smf.ols("y ~ g", frame).fit(), "b": smf.ols("z ~ g", other).fit()}
     with pytest.raises(ht.HypothesisError, match="only alphabetical"):
         compiled(ht.joint(fits, independent=False), "increasing(g[a])")

@@ -147,12 +147,23 @@ def test_a_panel_sandwich_beside_a_quadratic_in_years(model, cov_type):
 
 
 @pytest.mark.parametrize("cov_type", ["robust", "heteroskedastic", "kernel"])
-def test_a_spoilt_sandwich_that_cannot_be_mended_is_refused(cov_type):
+def test_a_sandwich_that_cannot_be_mended_serves_the_other_columns(cov_type):
     models = (IV2SLS.from_formula("y ~ 1 + D + T + I(T**2)", d) for d in panel(24, "years"))
-    raw, centred = (each.fit(cov_type=cov_type) for each in models)
-    ht.bayes_order_test(centred, "D = 0")
+    options = {"bandwidth": 3} if cov_type == "kernel" else {}
+    raw, centred = (each.fit(cov_type=cov_type, **options) for each in models)
+    found, expected = (
+        ht.bayes_order_test(each, "D = 0").log_bf_complement for each in (raw, centred)
+    )
+    assert found["H1"] == pytest.approx(expected["H1"], abs=0.05)
     with pytest.raises(ht.ModelError, match="Centre"):
-        ht.bayes_order_test(raw, "D = 0")
+        ht.bayes_order_test(raw, "T + 4020 * I(T**2) > 0")
+
+
+def test_a_robust_fit_that_miscounts_its_rank_among_many_rows_is_tested():
+    fits = [smf.rlm("y ~ D + T + I(T**2)", each).fit() for each in panel(24, "years", repeats=30)]
+    assert fits[0].df_model < fits[1].df_model
+    raw, centred = (each.bayes_order_test("D = 0").log_bf_complement["H1"] for each in fits)
+    assert raw == pytest.approx(centred, rel=1e-3, abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["OLS", "GLM"])

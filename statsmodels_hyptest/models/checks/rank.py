@@ -130,7 +130,9 @@ def _require_all_directions_fitted(fit: Fit, design: Design, rank: int) -> None:
     """Refuse a design from whose `rank` the fit's pseudoinverse dropped a direction."""
     values = np.linalg.svd(triangular_factor(design.exog, design.weights), compute_uv=False)
     counted = getattr(fit.model, "rank", fit.model.df_model + 1)  # for the error variance
-    dropped = fit.linear and counted < min(rank, len(values))
+    # Other models count the rank more roughly than they invert, which matters only with few rows.
+    harmless = 0 if fit.least_squares else len(design.exog) // 100
+    dropped = fit.linear and counted + harmless < min(rank, len(values))
     # Beside a dependency, a pseudoinverse goes wrong well before its cutoff.
     cutoff = max(fit.adapter.cutoff, DEPENDENT * (rank < len(values)))
     if dropped or values[:rank].min(initial=np.inf) < cutoff * values[0]:

@@ -21,7 +21,7 @@ from ..fit import Fit, unchecked
 from ..flaws import TOLERATED, Flaw
 from ..subspaces import pivots, placed
 from .convergence import NEGLIGIBLE
-from .rank import badly_scaled, is_ruined, is_same_span
+from .rank import INFLATED, badly_scaled, is_ruined, is_same_span
 
 # From this many columns, a refit by least squares keeps a user waiting.
 WIDE = 200
@@ -118,7 +118,7 @@ def sharp_sandwich(fit: Fit, design: Design) -> np.ndarray:
         return fit.adapter.sharp_cov(fit.results)
     k, reason = len(fit.names), badly_scaled(fit, design)
     if not fit.adapter.refit:
-        raise ModelError(reason)
+        return _without_blurred(fit, design, reason)
     kept = np.delete(np.arange(k), np.flatnonzero(design.redundant))
     columns = np.flatnonzero(~design.redundant)
     root, count = np.eye(len(kept)), len(columns)
@@ -131,6 +131,23 @@ def sharp_sandwich(fit: Fit, design: Design) -> np.ndarray:
 
     results = _refitted(fit, slice(None), orthonormal, root @ fit.params[kept], reason)
     return padded(back @ np.asarray(covariance(results)) @ back.T, kept, k)
+
+
+def _without_blurred(fit: Fit, design: Design, reason: str) -> np.ndarray:
+    """Rule out the nearly collinear columns. The sandwich of the others is sound."""
+    if design.redundant.any() or len(fit.names) > design.exog.shape[1]:
+        raise ModelError(reason)
+    inverse = np.linalg.inv(triangular_factor(design.exog, design.weights) / design.total**0.5)
+    plain = inverse @ inverse.T
+    is_blurred = plain.diagonal() * design.lengths**2 > INFLATED**0.5
+    if is_blurred.all():
+        raise ModelError(reason)
+    fit.flaws.append(Flaw(np.eye(len(plain))[:, is_blurred], reason))
+    # The prior of groups needs the whole matrix, so that of least squares stands in for the rest.
+    sound = np.ix_(~is_blurred, ~is_blurred)
+    plain *= np.mean(fit.cov[sound].diagonal() / plain[sound].diagonal())
+    slopes = np.linalg.solve(plain[sound], plain[~is_blurred])
+    return plain + slopes.T @ (fit.cov[sound] - plain[sound]) @ slopes
 
 
 def _refitted(fit: Fit, rows: Rows, columns: Columns, start: np.ndarray, reason: str) -> Any:
