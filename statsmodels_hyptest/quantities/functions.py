@@ -5,6 +5,7 @@ of a number counts only if it has a shape that chance does not give.
 """
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -46,15 +47,21 @@ def shape_of(x: np.ndarray, y: np.ndarray, is_numeric: bool) -> str | None:
         return None
     if is_numeric and _is_smooth(values, y):
         return "curve"
-    if len(sizes) < min(len(y), _ENOUGH):  # The year rises in many steps with any growing series.
+    # The year rises in many steps with any growing series, and seasons come round again.
+    if changes <= len(sizes) < min(len(y), _ENOUGH):
         # The logs of the number of orders of these values, and of those with so few changes.
-        orders = gammaln(len(y) + 1) - gammaln(sizes + 1).sum()
+        orders = log_orders(y)
         cuts = gammaln(len(y)) - gammaln(changes + 1) - gammaln(len(y) - changes)
         as_few = cuts + np.log(len(sizes)) + changes * np.log(len(sizes) - 1)
         is_threshold = changes == 1 and is_repeated and len(y) < _ENOUGH
         if is_threshold or as_few - orders < np.log(_CHANCE):
             return "steps"
     return "curve" if is_numeric and len(y) == 3 and is_repeated else None
+
+
+def log_orders(values: np.ndarray) -> float:
+    """Return the log of the number of different orders in which some values can stand."""
+    return gammaln(len(values) + 1) - gammaln(np.unique(values, return_counts=True)[1] + 1).sum()
 
 
 def _is_smooth(x: np.ndarray, y: np.ndarray) -> bool:
@@ -71,15 +78,36 @@ def _is_smooth(x: np.ndarray, y: np.ndarray) -> bool:
 
 def is_set_by_cells(factors: Sequence[np.ndarray], y: np.ndarray) -> bool:
     """Tell whether y is the same within the cells of several factors, and nested in none alone."""
-    codes = [pd.factorize(each)[0] for each in factors]
-    cells = codes[0]
-    for each in codes[1:]:
-        cells = pd.factorize(cells * (each.max() + 1) + each)[0]
+    codes, cells = [pd.factorize(each)[0] for each in factors], cells_of(factors)
     sizes = np.bincount(cells)
     is_unusual = y != np.sort(y)[len(y) // 2]
     if np.count_nonzero(is_unusual & (sizes[cells] > 1)) < _ENOUGH:
         return False
-    return _is_constant_in(cells, y) and not any(_is_constant_in(each, y) for each in codes)
+    if not _is_constant_in(cells, y) or any(_is_constant_in(each, y) for each in codes):
+        return False
+    subsets = (each for size in range(2, len(codes) + 1) for each in combinations(codes, size))
+    return not any(are_aliased([*each, y]) for each in subsets)
+
+
+def are_aliased(columns: Sequence[np.ndarray]) -> bool:
+    """Tell whether each column follows from the others alike, as in a Latin square or a crossover.
+
+    Nothing then marks one of them as made from the rest.
+    """
+    levels = {len(pd.unique(each)) for each in columns}
+    if len(levels) > 1:
+        return False
+    cells = cells_of(columns).max() + 1
+    others = combinations(columns, len(columns) - 1)
+    return cells > max(levels) and all(cells_of(each).max() + 1 == cells for each in others)
+
+
+def cells_of(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Number the combinations of values that the rows have."""
+    cells = np.zeros(len(columns[0]), int)
+    for codes, values in map(pd.factorize, columns):
+        cells = pd.factorize(cells * len(values) + codes)[0]
+    return cells
 
 
 def _is_constant_in(codes: np.ndarray, y: np.ndarray) -> bool:

@@ -15,6 +15,7 @@ import pandas as pd
 from ..errors import ModelError
 from ..models.formula import Formula, Variable
 from ..models.formula.columns import FIRST_ROWS, two_values
+from .functions import are_aliased, cells_of, log_orders
 
 _SAMPLED_ROWS = 256
 # With more variables than this, only the products of those that are varied are sought.
@@ -23,6 +24,8 @@ _MOST_PAIRED = 60
 _DOUBLE, _SINGLE = 1e-12, 1e-6
 # A product that leaves less than this share of what its factors leave is one, if only rounded.
 _NEARLY = 0.01
+# A column whose values have fewer orders than this may match a product by chance.
+_FEWEST_ORDERS = 1_000
 
 
 class Part(NamedTuple):
@@ -155,6 +158,10 @@ def _fit(
     a: np.ndarray, b: np.ndarray, c: np.ndarray
 ) -> tuple[tuple[float, float], np.ndarray, float] | None:
     """Return the origins, weights and error of c as a product, unless chance may have made it."""
+    is_weak = log_orders(c) < np.log(_FEWEST_ORDERS)
+    # Chance gives no equal cells.
+    if (is_weak and np.ptp(np.bincount(cells_of([a, b])))) or are_aliased([a, b, c]):
+        return None
     length, plain = np.linalg.norm(c), a * b
     scale = plain @ c / (plain @ plain or 1)
     plain_error = float(np.linalg.norm(c - scale * plain) / length)

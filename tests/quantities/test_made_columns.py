@@ -148,3 +148,37 @@ def test_a_variable_may_be_centred_on_all_the_rows(centred, engine):
     assert_same_estimates(*(ht.means(res, "g", {"x": [30, 70]}) for res in fits))
     with pytest.raises(ht.ModelError, match="all the rows together"):
         ht.slopes(smf.ols("y ~ x.rank()", data).fit(), "x")
+
+
+@pytest.mark.parametrize("season", ["C(t % 4)", "C(t % 2)", "t % 7 > 4", "C(t // 3 % 4)"])
+def test_seasons_are_no_steps_in_a_trend(season):
+    data = DATA.assign(t=DATA.index)
+    data["season"] = eval(season, {"C": lambda each: each.astype(str)}, data)
+    res = smf.ols("y ~ t + season", data).fit()
+    assert_allclose(np.diff(ht.means(res, at={"t": [10, 110]}).params), 100 * res.params.t)
+
+
+@pytest.mark.parametrize("low", [0, -1])
+def test_factors_that_are_aliased_by_design_stay_additive(low):
+    data = DATA.assign(f=DATA.a ^ DATA.b)
+    data[["a", "b", "f"]] = data[["a", "b", "f"]].replace(0, low)
+    res = smf.ols("y ~ a + b + f", data).fit()
+    for of, by in ("ab", "ba", "fa", "af"):
+        assert_allclose(ht.slopes(res, of, by).params, res.params[of])
+        assert_allclose(np.diff(ht.means(res, of).params), (1 - low) * res.params[of])
+        assert_allclose(np.diff(ht.means(res, [by, of]).params)[::2], (1 - low) * res.params[of])
+
+
+def test_so_do_those_of_a_latin_square():
+    data = DATA.assign(t=(DATA.k + pd.factorize(DATA.g)[0]) % 3)
+    res = smf.ols("y ~ g + C(k) + C(t)", data).fit()
+    cells = np.reshape(ht.means(res, ["g", "k"]).params, (3, 3))
+    assert_allclose(cells[:, 1] - cells[:, 0], res.params["C(k)[T.1]"])
+
+
+@pytest.mark.parametrize(("sizes", "is_made"), [([5, 2, 2, 3], False), ([3, 3, 3, 3], True)])
+def test_in_a_dozen_rows_only_a_balanced_layout_shows_a_product(sizes, is_made):
+    a, b = np.divmod(np.repeat(range(4), sizes), 2)
+    res = smf.ols("y ~ a + b + c", DATA[:12].assign(a=a, b=b, c=a * b)).fit()
+    expected = res.params.a + np.array([0, is_made * res.params.c])
+    assert_allclose(ht.slopes(res, "a", "b").params, expected)
