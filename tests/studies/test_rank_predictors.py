@@ -107,7 +107,16 @@ def test_columns_named_after_their_terms_rank_as_the_formula_does(sample, formul
 
 
 @pytest.mark.parametrize(
-    "names", [("x:z", "d"), ("I(x ** 2)", "d"), ("w[1]", "w[2]"), ("max(t)", "min(t)")]
+    "names",
+    [
+        ("x:z", "d"),
+        ("I(x ** 2)", "d"),
+        ("w[1]", "w[2]"),
+        ("max(t)", "min(t)"),
+        ("x:mother", "z:spouse"),
+        ("C(t)", "I(t)"),
+        ("I(t)", "Q(t)"),
+    ],
 )
 def test_names_that_the_values_do_not_bear_out_show_no_terms(sample, names):
     exog = sm.add_constant(sample[["x", "z"]].assign(a=np.sin(sample.x), d=sample.d))

@@ -98,7 +98,10 @@ def _is_term(variables: tuple[str, ...], names: list[str], values: dict[str, np.
     if not all(_is_product(name, values) for name in names):
         return False
     labelled = [variable for variable, label in parts_of(names[0]).items() if label is not None]
-    if any(map(_TRANSFORM.match, labelled)) or not labelled:
+    if not labelled:  # C(t), I(t) and Q(t) all say that they are t.
+        own = _wrapped(names[0])
+        return not own or all(each == names[0] or _wrapped(each) != own for each in values)
+    if any(map(_TRANSFORM.match, labelled)):
         return True
     # Otherwise only a factor has brackets, and a row is at one of its levels.
     columns = np.array([values[name] for name in names])
@@ -106,11 +109,15 @@ def _is_term(variables: tuple[str, ...], names: list[str], values: dict[str, np.
     return bool(are_dummies and np.count_nonzero(columns, axis=0).max() <= 1)
 
 
+def _wrapped(name: str) -> str | None:
+    return plain_column(name) or (name[2:-1] if name.startswith("Q(") else None)
+
+
 @np.errstate(all="ignore")  # A name can state any power.
 def _is_product(name: str, values: dict[str, np.ndarray]) -> bool:
     """Compare a column with those of its factors that are columns too."""
-    factors, is_complete = [], True
-    for variable, label in parts_of(name.replace("^", "**")).items():
+    factors, is_complete, parts = [], True, parts_of(name.replace("^", "**"))
+    for variable, label in parts.items():
         part = variable if label is None else f"{variable}[{label}]"
         whole = label is not None or (part != name and part in values)
         for base, power in ({part: 1} if whole else powers(part)).items():
@@ -121,6 +128,8 @@ def _is_product(name: str, values: dict[str, np.ndarray]) -> bool:
     column = values[name]
     built = prod(factors, start=np.ones(len(column)))
     if not is_complete:
-        return not column[built == 0].any()
+        # Only shared zeros can bear out a name such as "educ:mother", where one part is no column.
+        is_plain = len(parts) > 1 and not any(parts.values())
+        return not column[built == 0].any() and not (is_plain and built.all())
     largest = np.abs(built).argmax()
     return agree(built * (column[largest] / (built[largest] or 1)), column)
