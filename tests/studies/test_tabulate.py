@@ -310,6 +310,10 @@ def sites(rhs):
     [
         ("arm", "arm[T.d2] > 0"),
         ("arm", "Intercept > 0"),
+        ("arm", "arm = 1"),
+        ("arm", "arm[T.d2] = 0"),
+        ("arm", "arm = 0; arm > 0"),
+        ("arm*x", "arm:x = 0 & x > 0"),
         ("arm*x", "x > 0"),
         ("arm*x", "arm[T.d2]:x > 0"),
         ("C(arm, Sum)", "C(arm, Sum)[S.d1] > 0"),
@@ -329,6 +333,16 @@ def test_a_fit_in_which_a_name_means_another_contrast_is_refused(rhs, text):
 )
 def test_a_missing_level_does_not_matter_to_other_hypotheses(rhs, text):
     assert ht.tabulate(sites(rhs), text).refused.empty
+
+
+@pytest.mark.parametrize(
+    ("rhs", "text"), [("arm + x", "arm = 0"), ("arm*x", "arm:x = 0"), ("C(arm, Sum)", "arm = 0")]
+)
+def test_nor_to_an_omnibus_test(rhs, text):
+    fits = sites(rhs)
+    table = ht.tabulate(fits, text)
+    for name, res in fits.items():
+        assert table.fit[name, "H1"] == pytest.approx(res.bayes_order_test(text).fit["H1"])
 
 
 def test_keys_of_several_columns_print_plainly_and_clear_of_the_legend():

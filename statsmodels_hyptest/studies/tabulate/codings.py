@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import listed
+from ...hypotheses import Hypothesis
 from ...inference import Rows, Source
 from ...models.formula import Formula, Term, Variable, formulas_of
 
@@ -37,18 +38,37 @@ def codings_of(source: Source, rows: Rows) -> tuple[Coding, ...]:
     spanned = np.vstack(source.directions(rows))
     directions = np.zeros((len(spanned), len(place)))
     directions[:, own] = spanned
-    compared = {at for h in rows.hypotheses for at in {*h.coefficients()} - {*h.only_sized}}
+    uses = [({*h.coefficients()} - {*h.only_sized}, _zeros(h)) for h in rows.hypotheses]
+    compared = {at for used, _ in uses for at in used}
+
+    def is_omnibus(term: Term) -> bool:
+        """Tell whether each hypothesis that uses a term sets all of it to 0."""
+        whole = set(np.flatnonzero(np.isin(own, term.positions)).tolist())
+        is_whole = len(whole) == np.size(term.positions)
+        return is_whole and all(whole <= zeros for used, zeros in uses if whole & used)
+
     found = (
         Coding(factor.name, (base,) if (base := formula.reference(factor)) else labels, labels)
         for formula in formulas_of(source.fit)
         for term in formula.terms_at(own[sorted(compared)].tolist())
-        for factor in _contrasted(formula, term, directions[:, term.positions])
+        for factor in _contrasted(formula, term, directions[:, term.positions], is_omnibus(term))
         if (labels := factor.labels)
     )
     return tuple(dict.fromkeys(found))
 
 
-def _contrasted(formula: Formula, term: Term, directions: np.ndarray) -> Iterator[Variable]:
+def _zeros(hypothesis: Hypothesis) -> set[int]:
+    """Return the coefficients that a hypothesis sets to 0."""
+    fixed = (
+        {form.linear[0][0] for form in piece.equalities if not (form.linear[1:] or form.constant)}
+        for piece in hypothesis.pieces
+    )
+    return set.intersection(*fixed)
+
+
+def _contrasted(
+    formula: Formula, term: Term, directions: np.ndarray, is_omnibus: bool
+) -> Iterator[Variable]:
     """Give the factors whose base a term's coefficients are taken against, or hold at."""
     # Differences between the levels of a main effect are the same from any reference level.
     is_free = len(term.variables) == 1 and np.abs(directions.sum(axis=-1)).max() < 1e-9
@@ -57,7 +77,8 @@ def _contrasted(formula: Formula, term: Term, directions: np.ndarray) -> Iterato
             for factor, coding in block.items():
                 is_own = factor in term.variables
                 if len(factor.labels) > coding.shape[1] and (wider is term or not is_own):
-                    yield from [factor] * (not (is_own and is_free and formula.reference(factor)))
+                    is_same = is_omnibus or (is_free and formula.reference(factor))
+                    yield from [factor] * (not (is_own and is_same))
 
 
 def odd_ones(codings: Sequence[tuple[Coding, ...]], sizes: Sequence[int]) -> list[str | None]:
