@@ -146,15 +146,7 @@ def _share_clusters(first: _Rows, second: _Rows, mine: np.ndarray, theirs: np.nd
     units = np.split(codes, [len(mine)])
     sizes = [np.bincount(each, minlength=len(labels)) for each in units]
     common = np.flatnonzero(sizes[0] * sizes[1])
-    if not len(common):
-        return False
-    # In one table a label has one meaning. Two that were stacked do not take turns row by row.
-    index = first.index.append(second.index)
-    if index.dtype.kind == "i" and index.is_unique:
-        in_second = index.argsort() >= len(first.index)
-        if np.count_nonzero(np.diff(in_second)) > max(len(common), _FEWEST_REPEATS):
-            return True
-    if first.residuals is None or second.residuals is None:
+    if not len(common) or first.residuals is None or second.residuals is None:
         return False
 
     def effects(at: int, name: str | None) -> np.ndarray:

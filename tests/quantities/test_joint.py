@@ -333,17 +333,15 @@ def test_a_few_clusters_are_not_the_same_for_falling_into_one_order():
     assert ht.joint(dict(enumerate(ols(d, **clustered(d)) for d in frames)), independent=True).names
 
 
-def test_rows_that_take_turns_in_one_table_have_the_same_clusters():
+@pytest.mark.parametrize("order", [["t", "arm", "id"], ["t", "id", "arm"]])
+def test_arms_of_one_long_table_may_number_their_subjects_alike(order):
     rng = np.random.default_rng(0)
-    mixed = schools(rng, np.zeros((2, 40)))
-    stacked = pd.concat([mixed, schools(rng, np.zeros((2, 40)))], ignore_index=True)
-
-    def joined(*parts):
-        return ht.joint(dict(enumerate(ols(d, **clustered(d)) for d in parts)), independent=True)
-
-    assert joined(stacked[:200], stacked[200:]).names
-    with pytest.raises(ht.ModelError, match="same clusters"):
-        joined(mixed[::2], mixed[1::2])
+    data = pd.DataFrame(np.ndindex(8, 2, 10), columns=["t", "arm", "id"])
+    data = data.assign(y=rng.normal(size=160) + np.tile(rng.normal(size=20), 8))
+    arms = data.sort_values(order, ignore_index=True).groupby("arm")
+    fits = {arm: smf.gee("y ~ t", "id", rows).fit() for arm, rows in arms}
+    expected = np.concatenate([res.params for res in fits.values()])
+    assert_allclose(np.sort(ht.joint(fits, independent=True).params), np.sort(expected))
 
 
 @pytest.mark.parametrize(
