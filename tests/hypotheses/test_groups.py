@@ -93,3 +93,15 @@ def test_arguments_take_the_spellings_of_hypotheses():
     assert resolve_names("C(d)", NAMES) == [1, 2]
     with pytest.raises(HypothesisError, match=r"stands for g\[T.b\] and g\[T.c\]"):
         resolve_name("g", NAMES)
+
+
+@pytest.mark.parametrize("levels", [("2", "3", "4"), ("II", "III", "IV")])
+def test_the_reference_of_numbered_levels_comes_first(levels):
+    names = [f"stage[T.{level}]" for level in levels]
+    (hypothesis,) = compile_hypotheses("increasing(stage)", names)
+    assert hypothesis.expansions == (("increasing(stage)", (" < ".join(["0", *names]),)),)
+
+
+def test_roman_numerals_in_the_order_of_text_are_no_trend():
+    with pytest.raises(ValueError, match="only alphabetical"):
+        compile_hypotheses("increasing(s)", ["s[T.II]", "s[T.IX]", "s[T.V]"])

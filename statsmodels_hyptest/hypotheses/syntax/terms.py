@@ -24,8 +24,10 @@ _MARK = re.compile(r"[()\[.:]")
 # Sum, Helmert, difference and polynomial coding, in patsy and in formulaic.
 _CONTRAST = re.compile(r"\[[SHD]\.|\[\.\D|\.")
 _NUMBER = re.compile(r"((?:(?<=[\[(. ])-)?\d+(?:\.\d+)?)")
-# No larger number sorts before these as text: up to 1, a year, or one that was a float.
-_SECOND_LEVEL = re.compile(r"\[T\.(?:0(?:\.\d+)?|-?1|(?:19|20)\d\d|-?\d+\.0)\]")
+# No larger number sorts before these as text: up to 1, a year, one that was a float, or II.
+_SECOND_LEVEL = re.compile(r"\[T\.(?:0(?:\.\d+)?|-?1|(?:19|20)\d\d|-?\d+\.0|II)\]")
+_NUMERALS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
+_ROMAN = re.compile(rf"(?<![^\W_])(?:{'|'.join(_NUMERALS)})(?![\w(])")
 _LIST = "List the coefficients in their order, as in increasing(a, b, c)"
 
 
@@ -190,7 +192,8 @@ def _is_sorted(names: Sequence[str]) -> bool:
 
 def _is_counted(names: Sequence[str]) -> bool:
     """Tell whether names differ only in numbers that rise."""
-    pieces = [_NUMBER.split(name) for name in names]
+    arabic = (_ROMAN.sub(lambda found: str(_NUMERALS.index(found[0]) + 1), name) for name in names)
+    pieces = [_NUMBER.split(name) for name in arabic]
     numbers = [list(map(float, each[1::2])) for each in pieces]
     is_alike = all(each[::2] == pieces[0][::2] and each[1:] for each in pieces)
     return is_alike and numbers == sorted(numbers)
@@ -201,4 +204,5 @@ def _follow_their_reference(labels: Sequence[str]) -> bool:
 
     Sorted as text, "week 12" comes before "week 4" and is left out, and so is "12" before "4".
     """
-    return not _is_sorted(labels) or bool(_SECOND_LEVEL.fullmatch(labels[0]))
+    counts_on = list(labels) == [f"[T.{level}]" for level in range(2, len(labels) + 2)]
+    return counts_on or not _is_sorted(labels) or bool(_SECOND_LEVEL.fullmatch(labels[0]))
