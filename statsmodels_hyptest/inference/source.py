@@ -108,19 +108,20 @@ class Source(NamedTuple):
         moved = {old: new for new, old in enumerate(used)}
         return self._replace(estimates=estimates), tuple(h.renumbered(moved) for h in hypotheses)
 
-    def estimates_for(self, rows: Rows) -> Estimates:
+    def estimates_for(self, rows: Rows, directions: list[np.ndarray] | None = None) -> Estimates:
         """Return the estimates as the rows are tested on them, or refuse to test those."""
+        directions = directions or self.directions(rows)
         if (origin := self.estimates.derivation) and origin.scales:
             scale = _scale_tested(self.estimates, rows.hypotheses)
-            return self.estimates_along(self.directions(rows)).replace(scale=scale)
+            return self.estimates_along(directions).replace(scale=scale)
         is_wide = self.parameters is not None and len(self.parameters.names) > MOST_KEPT
         if is_wide and is_even_under_any_scale(rows, self.options):
             # Balancing so many columns takes as long as the fit, and would change nothing.
-            return self._replace(fit=None).estimates_along(self.directions(rows))
+            return self._replace(fit=None).estimates_along(directions)
         sized = {at for each in rows.hypotheses for at in each.only_sized}
         for each in rows.hypotheses if sized else ():
             sized -= set(each.coefficients()).difference(each.only_sized)
-        return self.estimates_along(self.directions(rows), sized)
+        return self.estimates_along(directions, sized)
 
     def directions(self, rows: Rows) -> list[np.ndarray]:
         """Return, for each row that needs an integral, the directions that it uses."""
@@ -143,11 +144,11 @@ class Source(NamedTuple):
         """
         for each in directions:
             require_testable(self.estimates, each)
-        used = np.vstack(directions)
+        used = np.concatenate(directions)
         estimates = self._in_fewest_observations(used)
         if estimates.derivation and _has_idle_groups(estimates, used):
             return estimates.replace(groups=None)
-        compared = set(np.flatnonzero(used.any(axis=0)).tolist()).difference(sized)
+        compared = set(used.nonzero()[1].tolist()).difference(sized)
         as_z_scores = self.compares_z_scores(directions)
         if not self._finds_groups or not (groups := self._groups(sorted(compared), as_z_scores)):
             return estimates

@@ -8,6 +8,7 @@ likelihood's curvature, and the same mismatch shows data that were edited after 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -51,13 +52,19 @@ def newton(
     variances = scale * inverse.diagonal()
     sd = np.sqrt(variances)
     probed = (sd > 0) & ~is_flat(fit, variances)
-    probed[fit.positions_of(fit.refused)] = False
-    # Weights without a pattern, so that they cancel in no design.
-    weights = np.cos(np.arange(len(sd)) ** 2 + 0.5)
-    weights = np.where(probed, (weights + np.sign(weights)) / sd, 0)
+    if fit.refused:
+        probed[fit.positions_of(fit.refused)] = False
+    weights = np.where(probed, _without_pattern(len(sd)) / sd, 0)
     move = np.where(probed, inverse @ weights, 0) * (PROBE * scale)
     step, mismatch = inverse @ score, (inverse @ change(move) + move) / PROBE
     return Remainder(step, np.sqrt(abs(step @ score) / scale), variances, mismatch[:, None])
+
+
+@lru_cache(8)
+def _without_pattern(count: int) -> np.ndarray:
+    """Return weights that cancel in no design."""
+    weights = np.cos(np.arange(count) ** 2 + 0.5)
+    return weights + np.sign(weights)
 
 
 def by_score(

@@ -44,6 +44,9 @@ def read_estimates(fit: Fit) -> Estimates:
         for each in sample.strata
         if (each.df_resid or 0) <= 0
     ]
+    if _intercepts not in fit.of_columns:
+        fit.of_columns[_intercepts] = _intercepts(fit), _column_sd(fit) if fit.designs else None
+    intercepts, predictor_sd = fit.of_columns[_intercepts]
     return Estimates._assemble(
         names=fit.names,
         params=fit.params,
@@ -59,8 +62,8 @@ def read_estimates(fit: Fit) -> Estimates:
         response=_response(fit),
         cov_type=fit.cov_type,
         refused=fit.refused,
-        intercepts=_intercepts(fit),
-        predictor_sd=_column_sd(fit) if fit.designs else None,
+        intercepts=intercepts,
+        predictor_sd=predictor_sd,
         limits=limits,
     )
 
@@ -99,20 +102,19 @@ def _response(fit: Fit) -> str | None:
 
 def _intercepts(fit: Fit) -> tuple[int, ...]:
     """Find the constant columns; only a parameter without a column goes by its name."""
-    constant, elsewhere = np.zeros(len(fit.names), dtype=bool), np.ones(len(fit.names), dtype=bool)
+    is_constant = dict.fromkeys(named_intercepts(fit.names), True)
     for design in fit.designs:
-        constant[design.positions], elsewhere[design.positions] = design.constant, False
-    if elsewhere.any():
-        named = list(named_intercepts(fit.names))
-        constant[named] |= elsewhere[named]
-    return tuple(np.flatnonzero(constant).tolist())
+        for positions in design.positions.tolist():
+            is_constant.update(zip(positions, design.constant.tolist(), strict=True))
+    return tuple(sorted(filter(is_constant.get, is_constant)))
 
 
 def _column_sd(fit: Fit) -> np.ndarray:
     """Return the SD of each coefficient's column: NaN for intercepts, cells and the rest."""
     sd = np.full(len(fit.names), np.nan)
     for design in fit.designs:
-        sd[design.positions] = np.where(design.levels | (design.sd == 0), np.nan, design.sd)
+        own = design.sd
+        sd[design.positions] = np.where(design.levels | (own == 0), np.nan, own)
     return sd
 
 

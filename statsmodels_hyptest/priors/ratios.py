@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry import AnyOf, Form, Piece, boundaries, conjuncts, leaves
-from ..probability import square_root
+from ..geometry import AnyOf, Form, Piece, boundaries, conjuncts, forms
+from ..probability import has_curves, square_root
 from .centre import nearest_planes
 from .least_squares import spread_of
 
@@ -20,13 +20,13 @@ from .least_squares import spread_of
 def mirrored_bounds(pieces: Sequence[Piece]) -> list[list[Form]]:
     """Return the bounds of each union in a row that is its own mirror image, as a ratio's is."""
     unions = [part for part in conjuncts(pieces[0].region) if isinstance(part, AnyOf)]
-    found = [[leaf for leaf in leaves(each) if isinstance(leaf, Form)] for each in unions]
-    return [own for own, each in zip(found, unions, strict=True) if _is_ratio(own, each)]
+    return [forms(each) for each in unions if _is_ratio(each)]
 
 
-def _is_ratio(bounds: list[Form], union: AnyOf) -> bool:
+def _is_ratio(union: AnyOf) -> bool:
     """Pure orders, of values or of magnitudes, keep their centre in any wording."""
-    if len(bounds) < len(leaves(union)) or any(form.absolute for form in bounds):
+    bounds = forms(union)
+    if has_curves(union) or any(form.absolute for form in bounds):
         return False
     if set(bounds) != {form.scaled(-1.0) for form in bounds}:
         return False

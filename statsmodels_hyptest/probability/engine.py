@@ -77,12 +77,12 @@ def integrate(
         basis = few_directions(region, distribution.loc.shape[1])
         dimension = len(basis or ())
         if dimension == 1 and (logs := mass_on_line(region, distribution)) is not None:
-            return _exact(logs, np.zeros_like(logs))
+            return _exact(logs)
         frame = whiten(distribution, basis)
         if dimension == 2 and (found := mass_on_plane(region, frame, rtol)) is not None:
             return _exact(*found)
         if (logs := mass_of_triangle(region, frame)) is not None:
-            return _exact(logs, np.zeros_like(logs))
+            return _exact(logs)
         turned = _looks_certain(region, frame) & complement
         return _from_sides(_either_side, region, frame, turned, rtol, complement, work)
 
@@ -115,11 +115,14 @@ def _curved(region: Region, frame: Frame, tolerance: Tolerance, _: bool, work: W
     return _both_sides(*curved_mass(region, frame, tolerance, work))
 
 
-def _exact(logs: np.ndarray, errors: np.ndarray) -> Mass:
+def _exact(logs: np.ndarray, errors: np.ndarray | None = None) -> Mass:
     """Let the smaller side, which is the more accurate, fix the digits of the larger."""
     larger, other = logs > logs[::-1], np.exp(logs[::-1])
-    logs = np.where(larger, np.log1p(-other), logs)
-    errors = np.where(larger, errors[::-1] * other / (1 - other), errors)
+    np.log1p(-other, out=logs, where=larger)
+    if errors is None:
+        errors = np.zeros(logs.shape)
+    else:
+        errors = np.where(larger, errors[::-1] * other / (1 - other), errors)
     return Mass(logs[0], errors[0], logs[1], errors[1])
 
 

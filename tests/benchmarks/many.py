@@ -56,24 +56,28 @@ def rank_rows(settings):
         yield name, f"{seconds(call) / unit:.1f}", f"{megabytes(call):.0f}"
 
 
-def genes(count, seed):
-    """Yield fits of one design, with three groups and a covariate, to `count` responses."""
+def genes(count, seed, design="groups"):
+    """Yield fits to `count` responses, of three groups and a covariate or of four predictors."""
     rng = np.random.default_rng(seed)
-    x = np.column_stack([np.eye(3).repeat(20, axis=0), rng.standard_normal(60)])
+    x = rng.standard_normal((60, 4))
+    if design == "groups":
+        x[:, :3] = np.eye(3).repeat(20, axis=0)
     for _ in range(count):
+        x = rng.standard_normal((60, 4)) if design == "each its own" else x
         yield sm.OLS(x @ rng.normal(0, 0.3, 4) + rng.standard_normal(60), x).fit()
 
 
 def tabulate_rows(settings):
-    yield "Hypotheses", "1,000 fits, over a loop of tests", "The same with each frame"
-    fits = list(genes(1000, settings.seed))
+    designs = "groups", "predictors", "each its own"
+    yield "1,000 fits, over a loop of tests", *designs
+    sets = [list(genes(1000, settings.seed, design)) for design in designs]
+
+    def ratio(fits, text):
+        batch = seconds(lambda: ht.tabulate(fits, text).summary_frame(), patience=1)
+        return batch / seconds(lambda: [res.bayes_order_test(text) for res in fits[:200]]) / 5
+
     for text in "x4 > 0", "x1 > x2 > x3; x1 = x2 = x3", "abs(x1) > abs(x2) > abs(x3) > abs(x4)":
-        batch = seconds(lambda text=text: ht.tabulate(fits, text).summary_frame(), patience=1)
-        loop = seconds(lambda text=text: [res.bayes_order_test(text) for res in fits[:200]])
-        frames = seconds(
-            lambda text=text: [res.bayes_order_test(text).summary_frame() for res in fits[:200]]
-        )
-        yield text, f"{batch / loop / 5:.2f}", f"{batch / frames / 5:.2f}"
+        yield text, *(f"{ratio(fits, text):.2f}" for fits in sets)
 
 
 def generator_rows(settings):

@@ -25,10 +25,10 @@ def is_testable(estimates: Estimates) -> np.ndarray:
 
 def require_testable(estimates: Estimates, rows: np.ndarray) -> None:
     """Refuse unless every combination of `rows`, of shape (m, names), is soundly estimated."""
-    used = np.flatnonzero(rows.any(axis=0))
+    (used,) = np.nonzero(rows.any(axis=0))
     if not used.size:
         return
-    rows, cov = rows[:, used], estimates.cov[used[:, None], used]
+    rows, cov = rows.take(used, 1), estimates.cov.take(used, 0).take(used, 1)
     for flaw in estimates.flaws:
         if not flaw.tolerance and (touched := mapped_loadings(rows, flaw.loadings[used])).any():
             involved = rows[touched.any(axis=1)].any(axis=0) & flaw.loadings[used].any(axis=1)

@@ -17,6 +17,8 @@ from ..frame import Frame
 from ..logs import LOG_ZERO, log_sum
 from ..work import CACHED_NUMBERS
 from .boundary import boundary_lines
+from .quadrants import mass_of_quadrants
+from .quadrature import tanh_sinh
 
 # Work grows with the cube of the number of lines.
 MOST_LINES = 24
@@ -52,19 +54,6 @@ def _along_rays(
     heading = (frame.factor @ rays).transpose(1, 0, 2)[:, None]
     inside = contains(region, frame.loc.T[:, None, :, None] + heading * probe)
     return log_sum(np.where(np.array([inside, ~inside]), masses, -np.inf), axis=1)
-
-
-@functools.cache
-def _tanh_sinh(steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return nodes on (0, 1) that crowd towards both ends, and weights (nodes, 3).
-
-    The three rules use every node, every second and every fourth.
-    """
-    t = np.linspace(-2.9, 2.9, steps + 1)  # The outer nodes are then 4e-13 from the ends.
-    stretched = math.pi / 2 * np.sinh(t)
-    is_used = np.arange(steps + 1)[:, None] % [1, 2, 4] == 0
-    weights = (np.cosh(t) / np.cosh(stretched) ** 2)[:, None] * is_used
-    return 1 / (1 + np.exp(-2 * stretched)), weights / weights.sum(axis=0)
 
 
 @functools.cache
@@ -110,7 +99,7 @@ def _over_plane(
         ]
         return tuple(np.concatenate(found, axis=2))
 
-    nodes, weights = _tanh_sinh(steps)
+    nodes, weights = tanh_sinh(steps)
     edges = _sector_edges(normals, offsets)
     starts, widths = edges[:, :-1, None], (edges[:, 1:] - edges[:, :-1])[:, :, None]
     rays = _rays((starts + widths * nodes).reshape(batch, -1))
@@ -132,8 +121,8 @@ def _over_plane(
 
 def mass_on_plane(
     region: Region, frame: Frame, rtol: float
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return log masses and errors (2, batch), inside and outside; None if rays do not suit."""
+) -> tuple[np.ndarray, np.ndarray | None] | None:
+    """Return log masses and any errors (2, batch), inside and outside; None if rays do not suit."""
     lines = boundary_lines(region, frame.loc.shape[1], MOST_LINES)
     if not lines or sum(map(len, lines.values())) > MOST_LINES:
         return None
@@ -146,8 +135,17 @@ def mass_on_plane(
             return None
     if not offsets.any():
         logs = _over_sectors(region, frame, _sector_edges(normals, offsets))
-        return (logs, np.zeros_like(logs)) if logs.min() > -np.inf else None
-    logs, errors = _over_plane(region, frame, normals, offsets, FIRST_STEPS, rtol)
+        return (logs, None) if logs.min() > -np.inf else None
+    if len(rows) == len(lines) == 2:
+        logs, is_done = mass_of_quadrants(region, frame, normals, offsets)
+        if is_done.all():
+            return logs, None
+    else:
+        logs, is_done = np.zeros((2, len(offsets))), np.zeros(len(offsets), dtype=bool)
+    errors = np.zeros_like(logs)
+    logs[:, ~is_done], errors[:, ~is_done] = _over_plane(
+        region, frame.take(~is_done), normals[~is_done], offsets[~is_done], FIRST_STEPS, rtol
+    )
     if logs.min() < -0.5 * REMOTE**2 or errors.max() > 3 * ROUGH:
         return None
     return logs, errors

@@ -25,6 +25,7 @@ class Question(NamedTuple):
     rows: Rows  # as narrowed, for a wide fit
     as_ratios: tuple[Rows, ...]  # of each hypothesis that has another reading
     cautions: Cautions
+    directions: list[np.ndarray]
 
 
 class Member(NamedTuple):
@@ -75,7 +76,10 @@ class Reader:
         self._last = source.fit
         hypotheses, question, _, codings = self._compiled(source)
         source, _ = source.narrowed(hypotheses)
-        estimates, factors = source.estimates_for(question.rows), factors_of(source)
+        estimates, factors = (
+            source.estimates_for(question.rows, question.directions),
+            factors_of(source),
+        )
         if factors not in codings:
             codings[factors] = codings_of(source, question.rows) if factors else ()
         return Member(place, estimates, question, source.options, codings[factors])
@@ -101,13 +105,15 @@ class Reader:
         return compiled
 
     def _question(self, source: Source, hypotheses: tuple[Hypothesis, ...]) -> Question:
-        _, narrowed = source.narrowed(hypotheses + source.as_ratios(hypotheses))
+        narrow, narrowed = source.narrowed(hypotheses + source.as_ratios(hypotheses))
         count = len(hypotheses)
         alone = self._options._replace(prior_weights=None)
+        rows = rows_of(narrowed[:count], self._options)
         return Question(
-            rows_of(narrowed[:count], self._options),
+            rows,
             tuple(rows_of((each,), alone) for each in narrowed[count:]),
             cautions_for(source.fit, source.estimates, hypotheses),
+            narrow.directions(rows),
         )
 
 

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import integrate as quadrature
 from scipy import special, stats
 
 from statsmodels_hyptest.geometry.regions import Form
 from statsmodels_hyptest.probability import Distribution, condition, integrate
+from statsmodels_hyptest.probability.distribution import log_density
 from statsmodels_hyptest.probability.logs import log_tail
 
 DFS = st.sampled_from([None, 1.0, 4.0, 150.0])
@@ -76,6 +77,22 @@ def test_independent_sizes_match_a_product_of_tails(mass, a, b):
     found = mass("abs(x0) > abs(x1)", [a, b])
     assert found.log == pytest.approx(same, abs=3e-5)
     assert found.log_complement == pytest.approx(opposite, abs=3e-5)
+
+
+@given(st.integers(-40, 40), st.integers(-40, 40), st.floats(-0.99, 0.99), DFS)
+def test_a_quadrant_is_the_integral_of_a_conditional_tail(mass, h, k, rho, df):
+    h, k = h / 10, k / 10
+
+    def density_times_tail(x):
+        sd = math.sqrt((1 - rho**2) * (1 if df is None else (df + x * x) / (df + 1)))
+        z = (k + rho * x) / sd
+        tail = special.ndtr(z) if df is None else special.stdtr(df + 1, z)
+        return math.exp(log_density(x * x, 1, df)) * tail
+
+    expected = quadrature.quad(density_times_tail, -h, np.inf, epsabs=0, epsrel=1e-8)[0]
+    found = mass("x0 > 0 & x1 > 0", [h, 2 * k], [[1, 2 * rho], [2 * rho, 4]], df)
+    assume(expected > 1e-200)
+    assert found.log == pytest.approx(math.log(expected), abs=3e-5)
 
 
 @pytest.mark.parametrize("df", [1, 5, 60])
