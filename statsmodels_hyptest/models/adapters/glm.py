@@ -16,7 +16,7 @@ from statsmodels.genmod.families import (
     links,
 )
 
-from ..design import Design
+from ..design import Design, roots
 from ..newton import Remainder, newton
 from .adapter import (
     LIKELIHOOD,
@@ -203,7 +203,10 @@ def groups_edited(fit: Fit) -> bool:
 def _quadratic_inference(fit: Fit) -> Remainder:
     """The objective levels off far away, so a fit can run off and find no step left there."""
     model = fit.model
-    score = -model.objective(fit.params)[1] / 2
+    _, gradient, moment_cov, moments, slopes = model.objective(fit.params)
+    score, whitening = -gradient / 2, roots(np.nan_to_num(moment_cov))[1]
+    if len(whitening) < len(moments):  # With a moment twice, that gradient is rounding error.
+        score = -(whitening @ slopes).T @ (whitening @ moments)
     fitted = model.family.link.inverse(model.exog @ fit.params)
     ran_off = np.abs(fitted).mean() > 10 * np.abs(model.endog).max()
     distance = np.inf if ran_off else np.sqrt(abs(score @ fit.cov @ score))

@@ -52,7 +52,7 @@ def dependencies(fit: Fit, design: Design) -> np.ndarray:
         # Timestamps that are seconds apart have real entries as small as those that were zeroed.
         left = design.exog @ (null / np.linalg.norm(null, axis=0) / lengths[:, None])
         lost = np.sqrt(np.average(left**2, axis=0, weights=design.weights)) if null.size else left
-        if (lost > DEPENDENT).any() or (real < RESOLVED).any():
+        if (lost > ROUNDING / 10).any() or (real < RESOLVED).any():
             raise ModelError(badly_scaled(fit, design))
     # A refit is checked itself, and does not rest on this fit's pseudoinverse.
     smallest = factor[-1, -1] if rank == columns else 0
