@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ModelError, listed, suggestion
-from ..models import REMOVED, Fit, data_removed
+from ..models import REMOVED, Design, Fit, data_removed
 from ..models.formula import Formula, Variable, formulas_of
 from ..models.formula.absorbed import fixed_effects
 from ..models.formula.dummies import DUMMY_LABELS, factors_beside, fellow_dummies
@@ -53,18 +53,30 @@ def categorical_variables(
         effects = fixed_effects(fit.model, formula.design)
         if effects and not standardized:
             named |= dict(_products_without_factors(formula, positions))
+        rows: np.ndarray | slice = slice(None)
+        if (weights := formula.design.weights) is not None and not weights.all():
+            # An absent row goes with one that is present, so that it makes no cell of its own.
+            rows = np.where(weights > 0, np.arange(len(weights)), weights.argmax())
+            named = {name: each._replace(codes=each.codes[rows]) for name, each in named.items()}
         found |= named
         if not (cells := cells_of(named)):
             continue
         controls = chain(factors_beside(formula, own), zip(_EFFECTS, effects, strict=False))
-        compared = [each.codes for each in named.values()]
-        for name, reached in reached_parts(compared, cells.codes, controls, formula.design.counts):
+        compared, counts = [each.codes for each in named.values()], counts_of(formula.design)
+        for name, reached in reached_parts(compared, cells.codes, controls, counts):
             # The other rows get no more than half, and no more than they have.
-            share = max(np.average(reached, weights=formula.design.counts), 0.5)
+            share = max(np.average(reached, weights=counts), 0.5)
+            reached = reached[rows]
             found[f"part of {name}"] = Membership(
                 ("other", "compared"), reached.view(np.int8), np.array([1 - share, share])
             )
     return found
+
+
+def counts_of(design: Design) -> np.ndarray:
+    """Return how many observations each row stands for: none, if its weight is 0."""
+    counts = np.ones(len(design.exog)) if design.counts is None else design.counts
+    return counts if design.weights is None else counts * (design.weights > 0)
 
 
 def _products_without_factors(

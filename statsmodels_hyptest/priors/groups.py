@@ -18,7 +18,7 @@ from scipy import linalg, sparse
 from ..models import Design, Estimates, Fit, Groups, triangular_factor
 from ..models.design import chunks
 from ..models.formula.absorbed import fixed_effects
-from .cells import Membership, categorical_variables, cells_of
+from .cells import Membership, categorical_variables, cells_of, counts_of
 from .clusters import clusters_behind, columns_of, shares_of_clusters
 
 # A column depends on others if they leave less than this of its length.
@@ -69,9 +69,7 @@ class _Balance(NamedTuple):
 
 
 def _balance(fit: Fit, cells: Membership, clusters: np.ndarray | None) -> _Balance:
-    first = fit.designs[0]
-    counts = np.ones(len(first.exog)) if first.counts is None else first.counts
-    counts = counts if first.weights is None else counts * (first.weights > 0)
+    counts = counts_of(fit.designs[0])
     if clusters is not None:
         counts = shares_of_clusters(clusters, cells.codes, counts)
     sizes = np.bincount(cells.codes, counts, len(cells.labels))

@@ -68,7 +68,7 @@ def reached_parts(
     compared: list[np.ndarray],
     cells: np.ndarray,
     controls: Iterable[tuple[str, np.ndarray]],
-    counts: np.ndarray | None,
+    counts: np.ndarray,
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Name each control that confines the `compared` variables to some levels; mark their rows.
 
@@ -79,10 +79,10 @@ def reached_parts(
     for codes in compared:
         sizes = np.bincount(codes, counts)
         if sizes.sum() - sizes.max() < FEW * sizes.sum():
-            limits.append((codes != sizes.argmax(), FEW))
+            limits.append(((codes != sizes.argmax()) & (counts > 0), FEW))
     sizes = np.bincount(cells, counts)
-    if sizes.max() > 2 * sizes.mean():
-        limits.append((cells != sizes.argmax(), 1.0))
+    if sizes.max() > 2 * sizes.sum() / np.count_nonzero(sizes):
+        limits.append(((cells != sizes.argmax()) & (counts > 0), 1.0))
     for name, control in controls if limits else ():
         sizes = np.bincount(control, counts)
         held = ((np.unique(control[uncommon]), limit) for uncommon, limit in limits)

@@ -19,7 +19,7 @@ from .curved import toward_curves
 from .diffuse import diffuse_pieces
 from .kinds import PRIORS
 from .least_squares import independent_columns, lies_on
-from .ratios import along_ratios, mirrored_bounds
+from .ratios import along_ratios, mirrored_bounds, ratios_among
 from .scale import Scale, scale_for
 
 if TYPE_CHECKING:
@@ -101,17 +101,16 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
     scale = scale_for(batch, is_t, least_share, options)
 
     bounds += [rows.complement_boundary] * (len(rows.posterior_pieces) - len(bounds))
-    ratios = [mirrored_bounds(each.pieces) if scale.nobs else [] for each in rows.hypotheses]
-    in_complement = [form for own in ratios for each in own for form in each]
-    ratios += [[in_complement] if in_complement else []] * (len(bounds) - len(ratios))
+    mirrored = [mirrored_bounds(each.pieces) if scale.nobs else [] for each in rows.hypotheses]
+    mirrored += [[form for own in mirrored for form in own]] * (len(bounds) - len(mirrored))
     centres, matters = [], []
-    for own, pieces, its_ratios in zip(bounds, rows.posterior_pieces, ratios, strict=True):
+    for own, pieces, two_sided in zip(bounds, rows.posterior_pieces, mirrored, strict=True):
         flat = [form for form in own if isinstance(form, Form)]
         centre = batch.params
         if not kind.on_estimates:
             centre = centre_of(flat, pieces, batch, scale.matrix)
-            if its_ratios and flat:
-                centre = along_ratios(its_ratios, flat, centre, batch.params, scale.matrix)
+            if flat and (ratios := ratios_among(two_sided, k)):
+                centre = along_ratios(ratios, flat, centre, batch.params, scale.matrix)
             if len(flat) < len(own) and not _is_cone(own, centre):
                 centre = toward_curves(pieces, centre, scale.matrix)
         centres.append(centre := _with_given_centre(centre, batch, options.prior_center))

@@ -10,34 +10,45 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from ..geometry import AnyOf, Form, Piece, boundaries, conjuncts, forms
-from ..probability import has_curves, square_root
+from ..geometry import AnyOf, Form, Piece, boundaries, conjuncts, leaves
+from ..probability import square_root
 from .centre import nearest_planes
 from .least_squares import spread_of
 
 
-def mirrored_bounds(pieces: Sequence[Piece]) -> list[list[Form]]:
-    """Return the bounds of each union in a row that is its own mirror image, as a ratio's is."""
+def mirrored_bounds(pieces: Sequence[Piece]) -> list[Form]:
+    """Return the linear bounds that a row's unions have with either sign, as a ratio's have."""
     unions = [part for part in conjuncts(pieces[0].region) if isinstance(part, AnyOf)]
-    return [forms(each) for each in unions if _is_ratio(each)]
+    found = dict.fromkeys(
+        leaf for each in unions for leaf in leaves(each) if isinstance(leaf, Form)
+    )
+    return [form for form in found if not form.absolute and form.scaled(-1.0) in found]
 
 
-def _is_ratio(union: AnyOf) -> bool:
+def ratios_among(mirrored: Sequence[Form], k: int) -> list[np.ndarray]:
+    """Return the planes (any, k + 1) of each ratio; ratios that share a coefficient are one."""
+    if not mirrored:
+        return []
+    planes = np.column_stack(boundaries(mirrored, k))
+    uses = sparse.csr_array(planes[:, :-1] != 0)
+    count, owner = csgraph.connected_components(uses.T @ uses)
+    owner = owner[(planes[:, :-1] != 0).argmax(axis=1)]
+    return [own for each in range(count) if _is_ratio((own := planes[owner == each])[:, :-1])]
+
+
+def _is_ratio(rows: np.ndarray) -> bool:
     """Pure orders, of values or of magnitudes, keep their centre in any wording."""
-    bounds = forms(union)
-    if has_curves(union) or any(form.absolute for form in bounds):
+    if len(rows) < 2 or not rows.sum(axis=1).any() or np.linalg.matrix_rank(rows) < 2:
         return False
-    if set(bounds) != {form.scaled(-1.0) for form in bounds}:
-        return False
-    rows = boundaries(bounds, 1 + max(form.linear[-1][0] for form in bounds))[0]
     sizes, variants = np.unique(np.abs(rows), axis=0, return_counts=True)
-    has_every_sign = (variants == 2.0 ** (np.count_nonzero(sizes, axis=1) - 1)).all()
-    return bool(rows.sum(axis=1).any()) and not has_every_sign
+    return bool((variants != 2.0 ** (np.count_nonzero(sizes, axis=1) - 1)).any())
 
 
 def along_ratios(
-    ratios: Sequence[Sequence[Form]],
+    ratios: Sequence[np.ndarray],
     bounds: Sequence[Form],
     centre: np.ndarray,
     params: np.ndarray,
@@ -52,10 +63,7 @@ def along_ratios(
     rows, values = boundaries(bounds, k)
     planes, spread = np.column_stack([rows, values]), spread_of(rows, scale)
     distance = np.abs(params @ rows.T - values) / spread
-    members = [
-        (planes[:, None] == np.column_stack(boundaries(each, k))).all(axis=2).any(axis=1)
-        for each in ratios
-    ]
+    members = [(planes[:, None] == each).all(axis=2).any(axis=1) for each in ratios]
     corner = nearest_planes(rows, np.where(np.any(members, axis=0), distance, -1.0), scale)
     kept = corner.copy()
     # A denominator is the bound with the fewest terms, and among those the farthest.

@@ -110,3 +110,22 @@ def test_a_product_whose_factors_the_effects_absorb_has_the_groups_of_its_column
         for term in ("a:b", "D")
     )
     assert null(product, "a:b") == pytest.approx(null(column, "D"))
+
+
+def test_treated_units_of_weight_zero_are_as_good_as_absent():
+    unit, time = np.divmod(np.arange(320), 4)
+    data = pd.DataFrame({"unit": unit, "D": 1 * ((unit < 40) & (time > 1))})
+    data = data.assign(y=np.random.default_rng(0).normal(size=320), w=1.0 * (unit > 36))
+    weighted, dropped = (
+        smf.wls("y ~ D + C(unit)", each, weights=each.w).fit() for each in (data, data[data.w > 0])
+    )
+    assert null(weighted, "D") == pytest.approx(null(dropped, "D"), rel=1e-6)
+
+
+def test_variance_weights_of_zero_and_one_make_no_rate(unequal):
+    data = unequal.assign(n=np.random.default_rng(0).poisson(3, 3030), w=np.arange(3030) % 3 > 0)
+    weighted, dropped = (
+        smf.glm("n ~ q", each, family=sm.families.Poisson(), var_weights=1.0 * each.w).fit()
+        for each in (data, data[data.w])
+    )
+    assert null(weighted, "q") == pytest.approx(null(dropped, "q"), rel=1e-6)

@@ -29,6 +29,10 @@ def factors(estimates, text):
         ("a/(a + b) > 0.6", "a > 1.5*b", (151, 100)),
         ("(a, c)/b > 1", "(a, c) > b", (490, 100, 100)),
         ("a/b > 1 & c/d > 2", "a > b & c > 2*d", (100, 100, 400, 200)),
+        ("a/b > 1 or c/d > 1", "a > b or c > d", (400, 400, 400, 400)),
+        ("a/b > 1 or c > d", "a > b or c > d", (100, 100, 100, 100)),
+        ("a/b > 1 & b/c > 1", "a > b > c", (100, 100, 100)),
+        ("a/b > 1; c/d > 1", "a > b; c > d", (100, 100, 100, 100)),
         ("a/b = 1; a/b > 1", "a = b; a > b", (101, 100)),
         ("a/b > 1 & c > 7", "a > b & c > 7", (100, 100, 7)),
     ],
@@ -67,6 +71,14 @@ def test_the_complement_of_two_ratios_is_the_range_between():
     between = estimates.bayes_order_test("0.8 < a/b < 1.25").complexity["H1"]
     test = estimates.bayes_order_test("a/b < 0.8; a/b > 1.25")
     assert test.complexity["Hc"] == pytest.approx(between, rel=1e-4)
+
+
+def test_two_ratios_have_one_prior_when_stated_negated_or_left_over():
+    estimates, both = means(1001, 1000, 999, 1000), "abs(a/b - 1) < 0.005 & abs(c/d - 1) < 0.005"
+    stated = estimates.bayes_order_test(both).complexity["H1"]
+    negated = estimates.bayes_order_test(f"not ({both})").complexity["Hc"]
+    left = estimates.bayes_order_test(both.replace("<", ">").replace("&", ";")).complexity["Hc"]
+    assert [negated, left] == pytest.approx([stated] * 2, rel=0.02)
 
 
 @pytest.mark.parametrize(

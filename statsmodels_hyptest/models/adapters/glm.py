@@ -46,7 +46,7 @@ def _counts(res: Any) -> tuple[np.ndarray | None, str]:
     binomial, removed = isinstance(model.family, Binomial), model.endog is None
     # Variance weights are the trials behind a proportion, or the exposure behind a rate.
     rates = isinstance(model.family, Poisson) and (
-        has_exposure(model) or not (removed or (model.var_weights == 1).all())
+        has_exposure(model) or not (removed or np.isin(model.var_weights, (0, 1)).all())
     )
     rates = rates and has_events(res, model.freq_weights)
     unit = "trials" if binomial else "events" if rates else "observations"

@@ -14,6 +14,7 @@ CHANGED = (
     "replaced after the fit, or are scaled so badly that rounding ruined it. Fit the model again, "
     "on centred and rescaled columns if their sizes differ hugely."
 )
+_NEW_RHO = " A later fit of the same model also overwrites its rho: make a new model for each fit."
 
 
 def unconverged(fit: Fit) -> str:
@@ -52,7 +53,7 @@ def convergence_flaws(fit: Fit, remainder: Remainder) -> list[Flaw]:
         squares = (mismatch**2).sum(axis=1)
         if fit.least_squares:  # its error variance comes from all columns, so none is safe
             if (np.maximum(squares, step**2) > TOLERATED**2 * variances).any():
-                raise ModelError(CHANGED)
+                raise ModelError(CHANGED + _NEW_RHO * hasattr(fit.model, "rho"))
             return []
         if (squares > NEGLIGIBLE**2 * variances).any():
             flaws.append(Flaw(mismatch, miscurved, TOLERATED))
