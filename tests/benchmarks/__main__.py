@@ -29,6 +29,7 @@ TABLES = {
     "accuracy": reference.accuracy_rows,
     "modes": reference.mode_rows,
     "curved": curved.curved_rows,
+    "orders": curved.order_rows,
     "forms": language.form_rows,
     "texts": language.costly_rows,
     "estimates": estimates.estimate_rows,

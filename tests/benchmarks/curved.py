@@ -9,6 +9,7 @@ import numpy as np
 from statsmodels_hyptest.geometry import AllOf, complement, joined
 from statsmodels_hyptest.hypotheses import compile_hypotheses
 from statsmodels_hyptest.probability import Distribution, integrate
+from tests.benchmarks.engine import regression
 from tests.benchmarks.timing import seconds
 from tests.probability.curved.quadrature import QUICK, SLOW
 
@@ -49,6 +50,20 @@ def mass_rows(runs, names):
 def curved_rows(settings):
     """Yield every case a few times, for the command that prints every benchmark."""
     return mass_rows(5, [])
+
+
+def order_rows(settings):
+    """Yield the seconds of whole tests, on data that agree, contradict or have no effects."""
+    yield "Terms in an order of sizes or products", "Least seconds", "Most"
+    steps = settings.step, -settings.step, 0
+    fits = [regression(10, step, np.random.default_rng(settings.seed)) for step in steps]
+    for count in range(2, 6):
+        texts = [
+            " > ".join(term.format(2 * i + 1, 2 * i + 2) for i in range(count))
+            for term in ("sqrt(x{}**2 + x{}**2)", "abs(x{}*x{})")
+        ]
+        times = [seconds(res.bayes_order_test, text, patience=0) for res in fits for text in texts]
+        yield str(count), f"{min(times):.2f}", f"{max(times):.2f}"
 
 
 def main():
