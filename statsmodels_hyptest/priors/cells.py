@@ -53,23 +53,29 @@ def categorical_variables(
         effects = fixed_effects(fit.model, formula.design)
         if effects and not standardized:
             named |= dict(_products_without_factors(formula, positions))
-        rows: np.ndarray | slice = slice(None)
-        if (weights := formula.design.weights) is not None and not weights.all():
-            # An absent row goes with one that is present, so that it makes no cell of its own.
-            rows = np.where(weights > 0, np.arange(len(weights)), weights.argmax())
-            named = {name: each._replace(codes=each.codes[rows]) for name, each in named.items()}
-        found |= named
-        if not (cells := cells_of(named)):
-            continue
         controls = chain(factors_beside(formula, own), zip(_EFFECTS, effects, strict=False))
-        compared, counts = [each.codes for each in named.values()], counts_of(formula.design)
-        for name, reached in reached_parts(compared, cells.codes, controls, counts):
-            # The other rows get no more than half, and no more than they have.
-            share = max(np.average(reached, weights=counts), 0.5)
-            reached = reached[rows]
-            found[f"part of {name}"] = Membership(
-                ("other", "compared"), reached.view(np.int8), np.array([1 - share, share])
-            )
+        found |= _with_parts(named, controls, formula.design)
+    return found
+
+
+def _with_parts(
+    compared: dict[str, Membership], controls: Iterable[tuple[str, np.ndarray]], design: Design
+) -> dict[str, Membership]:
+    """Return the compared variables, and the parts of the sample that controls confine them to."""
+    rows: np.ndarray | slice = slice(None)
+    if (weights := design.weights) is not None and not weights.all():
+        # An absent row goes with one that is present, so that it makes no cell of its own.
+        rows = np.where(weights > 0, np.arange(len(weights)), weights.argmax())
+    found = {name: each._replace(codes=each.codes[rows]) for name, each in compared.items()}
+    if not (cells := cells_of(found)):
+        return found
+    codes, counts = [each.codes for each in found.values()], counts_of(design)
+    for name, reached in reached_parts(codes, cells.codes, controls, counts):
+        # The other rows get no more than half, and no more than they have.
+        share = max(np.average(reached, weights=counts), 0.5)
+        found[f"part of {name}"] = Membership(
+            ("other", "compared"), reached[rows].view(np.int8), np.array([1 - share, share])
+        )
     return found
 
 

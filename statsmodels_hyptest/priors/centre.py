@@ -41,7 +41,7 @@ def centre_of(
         return levels[0][0]
     distance = np.abs(batch.params @ rows.T - values) / spread_of(rows, batch.cov)
     equalities = np.column_stack(boundaries([f for piece in pieces for f in piece.equalities], k))
-    is_equality = (np.column_stack([rows, values])[:, None] == equalities).all(axis=2).any(axis=1)
+    is_equality = is_among(np.column_stack([rows, values]), equalities)
     corner = nearest_planes(rows, np.where(is_equality, -1 / (1 + distance), distance), batch.cov)
     surplus = ~corner
     while surplus.any() and (levels[-1][1] > 1).any():
@@ -54,6 +54,11 @@ def centre_of(
             z[:, None] > 1, centre + (point - centre) / z[:, None] / z[:, None], point
         )
     return centre
+
+
+def is_among(planes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Mark the planes, each a row of weights and a value, that are also among the others."""
+    return (planes[:, None] == others).all(axis=2).any(axis=1)
 
 
 def nearest_planes(rows: np.ndarray, distance: np.ndarray, cov: np.ndarray) -> np.ndarray:

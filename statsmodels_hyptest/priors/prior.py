@@ -19,7 +19,7 @@ from .curved import toward_curves
 from .diffuse import diffuse_pieces
 from .kinds import PRIORS
 from .least_squares import independent_columns, lies_on
-from .ratios import along_ratios, mirrored_bounds, ratios_among
+from .ratios import along_ratios, ratios_among, two_sided_bounds
 from .scale import Scale, scale_for
 
 if TYPE_CHECKING:
@@ -101,15 +101,15 @@ def priors_for(rows: Rows, batch: Batch, options: Options) -> RowPriors:
     scale = scale_for(batch, is_t, least_share, options)
 
     bounds += [rows.complement_boundary] * (len(rows.posterior_pieces) - len(bounds))
-    mirrored = [mirrored_bounds(each.pieces) if scale.nobs else [] for each in rows.hypotheses]
-    mirrored += [[form for own in mirrored for form in own]] * (len(bounds) - len(mirrored))
+    two_sided = [two_sided_bounds(each.pieces) if scale.nobs else [] for each in rows.hypotheses]
+    two_sided += [[form for own in two_sided for form in own]] * (len(bounds) - len(two_sided))
     centres, matters = [], []
-    for own, pieces, two_sided in zip(bounds, rows.posterior_pieces, mirrored, strict=True):
+    for own, pieces, of_unions in zip(bounds, rows.posterior_pieces, two_sided, strict=True):
         flat = [form for form in own if isinstance(form, Form)]
         centre = batch.params
         if not kind.on_estimates:
             centre = centre_of(flat, pieces, batch, scale.matrix)
-            if flat and (ratios := ratios_among(two_sided, k)):
+            if flat and (ratios := ratios_among(of_unions, k)):
                 centre = along_ratios(ratios, flat, centre, batch.params, scale.matrix)
             if len(flat) < len(own) and not _is_cone(own, centre):
                 centre = toward_curves(pieces, centre, scale.matrix)

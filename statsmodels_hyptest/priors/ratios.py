@@ -15,11 +15,11 @@ from scipy.sparse import csgraph
 
 from ..geometry import AnyOf, Form, Piece, boundaries, conjuncts, leaves
 from ..probability import square_root
-from .centre import nearest_planes
+from .centre import is_among, nearest_planes
 from .least_squares import spread_of
 
 
-def mirrored_bounds(pieces: Sequence[Piece]) -> list[Form]:
+def two_sided_bounds(pieces: Sequence[Piece]) -> list[Form]:
     """Return the linear bounds that a row's unions have with either sign, as a ratio's have."""
     unions = [part for part in conjuncts(pieces[0].region) if isinstance(part, AnyOf)]
     found = dict.fromkeys(
@@ -28,11 +28,11 @@ def mirrored_bounds(pieces: Sequence[Piece]) -> list[Form]:
     return [form for form in found if not form.absolute and form.scaled(-1.0) in found]
 
 
-def ratios_among(mirrored: Sequence[Form], k: int) -> list[np.ndarray]:
+def ratios_among(two_sided: Sequence[Form], k: int) -> list[np.ndarray]:
     """Return the planes (any, k + 1) of each ratio; ratios that share a coefficient are one."""
-    if not mirrored:
+    if not two_sided:
         return []
-    planes = np.column_stack(boundaries(mirrored, k))
+    planes = np.column_stack(boundaries(two_sided, k))
     uses = sparse.csr_array(planes[:, :-1] != 0)
     count, owner = csgraph.connected_components(uses.T @ uses)
     owner = owner[(planes[:, :-1] != 0).argmax(axis=1)]
@@ -63,7 +63,7 @@ def along_ratios(
     rows, values = boundaries(bounds, k)
     planes, spread = np.column_stack([rows, values]), spread_of(rows, scale)
     distance = np.abs(params @ rows.T - values) / spread
-    members = [(planes[:, None] == each).all(axis=2).any(axis=1) for each in ratios]
+    members = [is_among(planes, each) for each in ratios]
     corner = nearest_planes(rows, np.where(np.any(members, axis=0), distance, -1.0), scale)
     kept = corner.copy()
     # A denominator is the bound with the fewest terms, and among those the farthest.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import stdtr
+from scipy.stats import rankdata
 
 # So seldom are separate samples taken for one.
 _BY_CHANCE = 1e-3
@@ -36,12 +37,7 @@ def move_together(pairs: Sequence[tuple[np.ndarray, np.ndarray]], spent: int = 1
     for pair in pairs:
         df = len(pair[0]) - spent - 1
         if df >= _FEWEST_DF and all(np.ptp(each) for each in pair):
-            r = min(abs(np.corrcoef(_ranks(pair[0]), _ranks(pair[1]))[0, 1]), 1 - 1e-12)
+            r = min(abs(np.corrcoef(*map(rankdata, pair))[0, 1]), 1 - 1e-12)
             if 2 * stdtr(df, -r * np.sqrt(df / (1 - r * r))) < _BY_CHANCE / len(pairs):
                 return True
     return False
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[codes]

@@ -29,11 +29,16 @@ class _Rows:
         self.design, self.data = fit.designs[0], getattr(fit.model, "data", None)
         self.frame = getattr(self.data, "frame", None)
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the model kept a label for each fitted row."""
+        labels = getattr(self.data, "row_labels", None)
+        return labels is not None and len(labels) == len(self.design.exog)
+
     @cached_property
     def index(self) -> pd.Index:
         """The rows' labels, or for an array their positions before any were dropped."""
         labels, count = getattr(self.data, "row_labels", None), len(self.design.exog)
-        self.is_labelled = labels is not None and len(labels) == count
         if self.is_labelled:
             return pd.Index(labels) if not isinstance(labels, pd.Index) else labels
         dropped = getattr(self.data, "missing_row_idx", [])
